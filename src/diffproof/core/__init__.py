@@ -1,0 +1,1 @@
+"""Types, settings, the gate and redaction. No I/O."""

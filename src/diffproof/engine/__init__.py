@@ -1,0 +1,1 @@
+"""Model review: recipes over shared stages."""

@@ -1,0 +1,1 @@
+"""Measure review quality on changes with known defects."""

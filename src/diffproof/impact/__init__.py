@@ -1,0 +1,1 @@
+"""What a change alters, and the untouched code that depends on it."""

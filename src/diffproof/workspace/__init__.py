@@ -1,0 +1,1 @@
+"""Git, processes, syntax trees, the cache and the sandbox."""

@@ -1,0 +1,122 @@
+"""Which changed files are skipped, and why."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from diffproof.core.change import FileChange
+from diffproof.core.errors import UsageError
+from diffproof.core.limits import MAX_READ_BYTES, MAX_SOURCE_BYTES, MB
+from diffproof.workspace.opening import Workspace
+from diffproof.workspace.syntax import LANGUAGES, extension
+
+BY_NAME = {
+    "lock file": re.compile(
+        r"(^|/)([^/]+\.lock(file)?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml"
+        r"|packages\.lock\.json|pylock[^/]*\.toml|go(\.work)?\.sum|\.terraform\.lock\.hcl)$"
+    ),
+    "vendored": re.compile(
+        r"(^|/)(node_modules|bower_components|site-packages|third[_-]party|_vendor|vendored)/"
+        r"|^vendor/|(^|/)(static|assets|public|lib|js)/vendor/|^\.yarn/"
+    ),
+    "minified": re.compile(r"[.-]min\.(m?js|css)$|\.(m?js|css)\.map$"),
+    "generated": re.compile(
+        r"(_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.(go|cc|h)|[._]generated\.\w+|\.g\.dart|\.snap)$"
+        r"|(^|/)__generated__/|^dist/"
+    ),
+}
+GENERATED_HEADER = re.compile(
+    r"(?im)^\W*(@generated\b|(this (file|code) (is|was) )?(code |auto-?|automatically )?generated\b"
+    r".{0,200}do not (edit|modify))"
+)
+HEADER_CHARACTERS = 1000
+MINIFIED_LINE = 500  # The average length of a line.
+SOURCE = set(LANGUAGES) | {
+    *("c", "h", "cc", "cpp", "hpp", "cs", "kt", "scala", "swift", "m", "rb", "php", "pl", "lua"),
+    *("dart", "ex", "exs", "hs", "r", "sh", "bash", "ps1", "sql", "tf", "vue", "svelte", "html"),
+    *("css", "scss", "yml", "yaml", "toml"),
+}
+NOT_TEXT = {
+    "binary": "binary",
+    "symlink": "symbolic link",
+    "submodule": "submodule",
+    "lfs": "stored in Git LFS",
+    "oversize": f"over {MAX_READ_BYTES // MB} MB",
+}
+SECRETS_ONLY = "; checked for secrets only"
+
+
+class Exclusions:
+    """Why a file, changed or not, is kept from review. All of it is policy."""
+
+    def __init__(self, workspace: Workspace, globs: Sequence[str]) -> None:
+        attributes = (workspace.policy.text(".gitattributes") or "").splitlines()
+        # Someone else's change cannot excuse a file by making it look generated.
+        self._tree = workspace.base if workspace.untrusted else workspace.head
+        self._matchers = {
+            "matches `ignore`": _matcher(globs),
+            "generated": _matcher(_marked(attributes, "linguist-generated")),
+            "vendored": _matcher(_marked(attributes, "linguist-vendored")),
+        }
+        negated = [glob[1:] for glob in globs if glob.startswith("!")]
+        self._taken_back = _matcher(negated)
+
+    def reason(self, path: str) -> str | None:
+        if self._taken_back(path) and not self._matchers["matches `ignore`"](path):
+            return None
+        for reason, matches in self._matchers.items():
+            if matches(path):
+                return reason
+        named = next((reason for reason, name in BY_NAME.items() if name.search(path)), None)
+        return named or self._by_content(path)
+
+    def _by_content(self, path: str) -> str | None:
+        text = self._tree.text(path) or ""
+        if GENERATED_HEADER.search(text[:HEADER_CHARACTERS]):
+            return "generated"
+        dense = len(text) > MINIFIED_LINE * max(text.count("\n"), 10)
+        return "minified" if dense and extension(path) in ("js", "mjs", "cjs", "css") else None
+
+
+def with_skips(workspace: Workspace, exclusions: Exclusions) -> Workspace:
+    """The workspace with `skip` and `missed` set on its changed files."""
+    files = tuple(_judge(workspace, exclusions, file) for file in workspace.change.files)
+    return replace(workspace, change=replace(workspace.change, files=files))
+
+
+def _judge(workspace: Workspace, exclusions: Exclusions, file: FileChange) -> FileChange:
+    if file.skip:
+        return file
+    excluded = exclusions.reason(file.path)
+    expected = not excluded and file.status != "deleted"
+    source = extension(file.path) in SOURCE
+    if file.content == "binary" and source and expected:
+        return replace(file, skip="source that is not UTF-8 text: it has NUL bytes", missed=True)
+    if file.content != "text":
+        missed = expected and file.content == "oversize"
+        return replace(file, skip=NOT_TEXT[file.content], missed=missed)
+    if excluded:
+        return replace(file, skip=excluded + SECRETS_ONLY)
+    if len(workspace.head.text(file.path) or "") > MAX_SOURCE_BYTES:
+        return replace(file, skip=f"over {MAX_SOURCE_BYTES // MB} MB{SECRETS_ONLY}", missed=source)
+    return file
+
+
+def _marked(attributes: list[str], attribute: str) -> list[str]:
+    """The patterns of .gitattributes that set an attribute; those that unset it, negated."""
+    signs = {attribute: "", f"{attribute}=true": "", f"-{attribute}": "!"}
+    signs[f"{attribute}=false"] = "!"
+    rows = [line.split() for line in attributes if not line.startswith("#")]
+    return [signs[word] + row[0] for row in rows for word in row[1:] if word in signs]
+
+
+def _matcher(globs: Sequence[str]) -> Callable[[str], bool]:
+    if not globs:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(globs).match_file
+    except ValueError as error:
+        raise UsageError(f"{error}.", "Write `ignore` globs as in .gitignore.") from error

@@ -1,0 +1,53 @@
+"""Work side by side, on threads that never hold up an interrupt."""
+
+import threading
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+def start(job: Callable[[], T]) -> Callable[[], T]:
+    """Begin a job. The function returned waits, then gives its result or raises its error."""
+    results: list[T] = []
+    errors: list[Exception] = []
+
+    def work() -> None:
+        try:
+            results.append(job())
+        except Exception as error:  # noqa: BLE001 - raised again in the waiting thread
+            errors.append(error)
+
+    # concurrent.futures joins its threads at exit, so Ctrl-C would wait for a model to answer.
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+
+    def wait() -> T:
+        thread.join()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+    return wait
+
+
+def each(job: Callable[[Item], T], items: Iterable[Item], limit: int = 8) -> list[T]:
+    """Do a job for each item, `limit` at a time, starting and returning in the items' order."""
+    pending = list(enumerate(items))[::-1]
+    results: dict[int, T] = {}
+
+    def drain() -> None:
+        while True:
+            try:
+                index, item = pending.pop()
+            except IndexError:
+                return
+            results[index] = job(item)
+
+    try:
+        for wait in [start(drain) for _ in range(min(limit, len(pending)))]:
+            wait()
+    finally:
+        pending.clear()
+    return [results[index] for index in sorted(results)]

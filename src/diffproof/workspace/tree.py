@@ -1,0 +1,126 @@
+"""One revision, read as raw blobs: no filter runs and no symlink is followed."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from diffproof.core.finding import Excerpt
+from diffproof.core.limits import MAX_SOURCE_BYTES
+from diffproof.core.redaction import redact
+from diffproof.workspace import syntax
+from diffproof.workspace.repository import output
+from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+LISTING_ROW = re.compile(r"(100\d+) blob (\w+)\t([^\0]+)\0")
+# Git refuses to write these names, but a crafted tree can hold them.
+UNSAFE_PATH = re.compile(r"(^|/)(\.\.|\.git|)(/|$)", re.IGNORECASE)
+GREP_ROW = re.compile(rb"[0-9a-f]+:([^\0]+)\0(\d+)\0(.*)\n")
+MAX_EXCERPT_COLUMNS = 400
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str  # What matched, not the whole line. Not redacted.
+
+
+def decode(data: bytes) -> str:
+    """Text with the lines that git counts: CRLF becomes LF, and a lone CR ends nothing."""
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+class Tree:
+    """Safe to share between threads. A file that is absent, binary or oversize has no text."""
+
+    def __init__(self, scratch: Scratch, oid: str) -> None:
+        self.scratch = scratch
+        self.oid = oid
+        self._texts: dict[str, str | None] = {}
+        self._lines: dict[str, list[str]] = {}
+        self._shown: dict[str, list[str]] = {}
+        self._roots: dict[str, SgNode | None] = {}
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        """Every regular file, by path."""
+        listing = path_text(self.scratch.git("ls-tree", "-r", "-z", self.oid))
+        return {path: Entry(mode, oid) for mode, oid, path in LISTING_ROW.findall(listing)}
+
+    def under(self, folder: str) -> list[str]:
+        return [path for path in self.files if path.startswith(f"{folder}/")]
+
+    def blob(self, path: str) -> Blob | None:
+        entry = self.files.get(path)
+        return self.scratch.blob(entry.oid) if entry else None
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            blob = self.blob(path)
+            readable = blob and not blob.binary and not blob.oversize
+            self._texts[path] = decode(blob.data) if blob and readable else None
+        return self._texts[path]
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            self._lines[path] = split_lines(self.text(path) or "")
+        return self._lines[path]
+
+    def shown(self, path: str) -> list[str]:
+        """The lines as a person or a model may see them.
+
+        The file is redacted whole, because a slice could start in the middle of a private key.
+        """
+        if path not in self._shown:
+            self._shown[path] = split_lines(redact(self.text(path) or "", path))
+        return self._shown[path]
+
+    def excerpt(self, path: str, start: int, end: int) -> Excerpt:
+        start = max(start, 1)
+        lines = self.shown(path)[start - 1 : end]
+        width = MAX_EXCERPT_COLUMNS
+        return Excerpt(path, start, tuple(x if len(x) <= width else f"{x[:width]}…" for x in lines))
+
+    def syntax(self, path: str) -> "SgNode | None":
+        """The root of the file's syntax tree, for a language that we parse."""
+        if path not in self._roots:
+            language = syntax.language_of(path)
+            text = (self.text(path) or "") if language else ""
+            parsed = language and 0 < len(text) <= MAX_SOURCE_BYTES
+            self._roots[path] = syntax.parse(text, language) if language and parsed else None
+        return self._roots[path]
+
+    def search(self, pattern: str, pathspecs: Sequence[str] = ()) -> list[Match]:
+        """Every match of a Perl-style expression in the text files, from one `git grep`."""
+        options = ["-I", "-n", "-o", "-z", "-P", "-f", "-"]
+        found = self.scratch.attempt(
+            "grep", *options, self.oid, "--", *pathspecs, stdin=pattern.encode()
+        )
+        if found.returncode == 1 and not found.stderr:
+            return []
+        return [
+            Match(path_text(path), int(line), text.decode(errors="replace"))
+            for path, line, text in GREP_ROW.findall(output(found))
+        ]
+
+    def export(self, folder: Path, paths: Iterable[str]) -> None:
+        """Write files byte for byte into a folder below the scratch folder, for a tool to read."""
+        for path in paths:
+            blob = self.blob(path)
+            if blob and not blob.oversize and not UNSAFE_PATH.search(path):
+                self.scratch.write_file(folder / path, blob.data)
+                if self.files[path].mode == "100755":
+                    (folder / path).chmod(0o755)
+
+    def edited(self, contents: Mapping[str, bytes]) -> "Tree":
+        """This revision with some files replaced or added. Not for two threads at once."""
+        entries = [(path, self.scratch.store(data)) for path, data in contents.items()]
+        return Tree(self.scratch, self.scratch.graft(self.oid, entries))
