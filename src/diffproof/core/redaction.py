@@ -1,20 +1,26 @@
 """The one function that guards every exit."""
 
-import re
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from diffproof.core.secrets import candidates
+
 T = TypeVar("T")
 
 PLACEHOLDER = "[REDACTED]"
-SECRET = re.compile(r"\bAKIA[0-9A-Z]{16}\b|\bgh[pousr]_[\w.-]{30,}")
 
 
 def redact(text: str, path: str = "") -> str:
     """Text without its secrets, line for line. `path` is the file that it came from, if any."""
-    return SECRET.sub(PLACEHOLDER, text)
+    pieces = []
+    position = 0
+    for start, end in sorted(span for found in candidates(text, path) for span in found.spans):
+        if start >= position:
+            pieces += [text[position:start], PLACEHOLDER]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
 
 
 def redact_all(value: T) -> T:
@@ -29,6 +35,8 @@ def _walk(value: Any) -> Any:
         return replace(value, **{f: _walk(getattr(value, f)) for f in value.__struct_fields__})
     if isinstance(value, dict):
         return {_walk(key): _walk(item) for key, item in value.items()}
-    if type(value) in (list, tuple):
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return type(value)(*map(_walk, value))
+    if type(value) in (list, tuple, set, frozenset):
         return type(value)(map(_walk, value))
     return value
