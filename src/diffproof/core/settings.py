@@ -1,6 +1,6 @@
 """Every setting, with its default and its meaning. The reference page is generated from here."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -10,12 +10,13 @@ from diffproof.core.model_settings import ModelSettings, RoleSettings
 from diffproof.core.tool_settings import ToolSettings
 
 Level = Literal["soft", "normal", "strict"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 Names = tuple[str, ...]
 
 # A repository's config cannot set these: they say where code goes and what may run.
 USER_ONLY = frozenset(
     {"model", "base_url", "fallback_models", "models", "roles", "trusted", "lens_dir", "offline"}
-    | {"concurrency", "model_timeout", "cache_mb"}
+    | {"concurrency", "model_timeout", "cache_mb", "memory_backend", "engram_url", "engram_timeout"}
 )
 # A repository's config can lower these and never raise them.
 CAPS = frozenset({"budget_usd", "token_cap", "daily_budget_usd"})
@@ -87,6 +88,17 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cache: Annotated[bool, Meta(description="Reuse answers for content already reviewed.")] = True
     cache_mb: Annotated[int, Meta(ge=1, description="The size of a repository's cache.")] = 200
 
+    memory: Annotated[bool, Meta(description="Recall and keep notes on the project.")] = True
+    memory_backend: Annotated[
+        Literal["sqlite", "engram"], Meta(description="Where notes are kept.")
+    ] = "sqlite"
+    engram_url: Annotated[str, Meta(description="The Engram server.")] = "http://127.0.0.1:7437"
+    engram_timeout: Annotated[float, Meta(gt=0, description="Seconds to wait for Engram.")] = 2
+
+    conventional_commits: Annotated[
+        bool, Meta(description="Commit messages must follow Conventional Commits.")
+    ] = False
+
     lenses: Annotated[Names, Meta(description="The lenses of `fan-out`.")] = ()
     lens_dir: Annotated[str | None, Meta(description="A folder of Markdown lenses.")] = None
     enhance: Annotated[
@@ -101,3 +113,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     trusted: Annotated[
         Names, Meta(description="Checkouts whose code may run where there is no sandbox.")
     ] = ()
+
+
+def describe(key: str) -> str:
+    return str(Settings.__annotations__[key].__metadata__[0].description)

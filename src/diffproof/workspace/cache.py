@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +12,7 @@ from diffproof import __version__
 from diffproof.core.limits import MB
 from diffproof.core.redaction import redact_all
 from diffproof.core.settings import Settings
+from diffproof.workspace.files import write_whole
 from diffproof.workspace.folders import cache_folder
 from diffproof.workspace.repository import Repository
 
@@ -41,10 +41,7 @@ class Cache:
         if not self._folder:
             return
         with suppress(OSError):
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
-                file.write(msgspec.json.encode(redact_all(value)))
-            Path(file.name).replace(self._folder / _name(key))
+            write_whole(self._folder / _name(key), msgspec.json.encode(redact_all(value)))
             self._grew = True
 
     def trim(self) -> None:

@@ -1,0 +1,97 @@
+"""Read each place that settings come from."""
+
+import os
+from pathlib import Path
+
+from diffproof.analyzers.registry import check_tool_names
+from diffproof.app.options import Options
+from diffproof.core.config import Config, Layer, Values, resolve, variable_layers
+from diffproof.core.errors import UsageError, unknown_name
+from diffproof.core.limits import MAX_CONFIG_BYTES
+from diffproof.core.settings import Settings
+from diffproof.workspace.folders import config_file
+from diffproof.workspace.policy import Folder, Policy
+from diffproof.workspace.repository import Repository, find_repository
+from diffproof.workspace.tree import decode
+
+REPOSITORY_FILE = ".diffproof.toml"
+
+
+def load(policy: Policy, repository: Repository | None, options: Options) -> Config:
+    if options.operator is None:
+        own = [_file_layer(config_file())] if config_file().is_file() else []
+        variables = variable_layers(os.environ)
+    else:
+        own, variables = [Layer("the server's settings", options.operator)], []
+    named = options.config_file
+    project = [_file_layer(named)] if named else _repository_layers(policy)
+    flags = [Layer("the command line", options.flags)] if options.flags else []
+    trusted = {
+        Path(path).expanduser().resolve() for path in resolve(own + variables).settings.trusted
+    }
+    config = resolve(
+        own + project + variables + flags, bool(repository and repository.root in trusted)
+    )
+    check_names(config.settings)
+    return config
+
+
+def load_here(folder: Path, options: Options) -> Config:
+    """The settings for a folder, inside a repository or not."""
+    repository = find_repository(folder)
+    return load(Folder(repository.root if repository else folder.resolve()), repository, options)
+
+
+def check_names(settings: Settings) -> None:
+    check_tool_names(settings)
+    if settings.mode not in (None, "quick"):
+        from diffproof.engine.recipes import RECIPES
+
+        if settings.mode not in RECIPES:
+            raise unknown_name("mode", settings.mode or "", RECIPES)
+
+
+def parse_toml(text: str, name: str) -> Values:
+    import tomllib
+
+    if len(text) > MAX_CONFIG_BYTES:
+        raise UsageError(f"{name} is over 1 MB.", "Use globs in place of long lists.")
+    if "\0" in text:
+        raise UsageError(f"{name} is not UTF-8.", "Save it as UTF-8.")
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{name} is not valid TOML: {error}.", "Correct the file.") from None
+
+
+def read_file(file: Path) -> str:
+    try:
+        return decode(file.read_bytes())
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _file_layer(file: Path) -> Layer:
+    values = parse_toml(read_file(file), str(file))
+    table = _our_table(values, str(file))
+    return Layer(str(file), table or ({} if file.name == "pyproject.toml" else values))
+
+
+def _repository_layers(policy: Policy) -> list[Layer]:
+    if (text := policy.text(REPOSITORY_FILE)) is not None:
+        values = parse_toml(text, REPOSITORY_FILE)
+        values = _our_table(values, REPOSITORY_FILE) or values
+        return [Layer(REPOSITORY_FILE, values, from_repository=True)]
+    # A broken pyproject.toml with no table of ours is something to review, not a usage error.
+    if "tool.diffproof" in (text := policy.text("pyproject.toml") or ""):
+        values = _our_table(parse_toml(text, "pyproject.toml"), "pyproject.toml")
+        return [Layer("pyproject.toml", values, from_repository=True)]
+    return []
+
+
+def _our_table(values: Values, name: str) -> Values:
+    tools = values.get("tool")
+    table = tools.get("diffproof", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise UsageError(f"`tool.diffproof` in {name} is not a table.", "Write [tool.diffproof].")
+    return table

@@ -1,0 +1,56 @@
+"""What can be learnt about a change without a model."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from diffproof.analyzers.registry import analyse, join
+from diffproof.app.request import Request
+from diffproof.core.errors import ToolError
+from diffproof.core.events import Event
+from diffproof.core.finding import Finding
+from diffproof.core.impact import Altered
+from diffproof.core.review import Analysis, Gap
+from diffproof.workspace import threads
+
+NEVER_IGNORED = ("secret", "dependency")
+
+
+class Evidence(Struct, frozen=True):
+    analysis: Analysis
+    altered: tuple[Altered, ...] = ()
+
+
+def gather(request: Request) -> Evidence:
+    if not request.workspace.change.files:
+        return Evidence(Analysis())
+    checks = threads.start(lambda: analyse(request.job(), request.emit))
+    impact = _survey(request)
+    analysis = join([checks(), impact.analysis])
+    leads = [lead for lead in _outside_ignored(request, analysis.leads) if not lead.dropped]
+    findings = _outside_ignored(request, analysis.findings)
+    return Evidence(replace(analysis, findings=findings, leads=tuple(leads)), impact.altered)
+
+
+def _survey(request: Request) -> Evidence:
+    if "impact" in request.settings.disabled_tools:
+        return Evidence(Analysis())
+    request.emit(Event("started", "impact"))
+    try:
+        return Evidence(request.survey.analysis(), request.survey.altered())
+    except ToolError as error:
+        gap = Gap(what="the impact search", reason=error.problem, remedy=error.remedy)
+        return Evidence(Analysis(gaps=(gap,)))
+    finally:
+        request.emit(Event("finished", "impact"))
+
+
+def _outside_ignored(request: Request, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    reasons = {path: request.exclusions.reason(path) for path in {f.path for f in findings}}
+    return tuple(
+        replace(finding, dropped=f"its file is skipped: {reasons[finding.path]}")
+        if reasons[finding.path] and finding.category not in NEVER_IGNORED
+        else finding
+        for finding in findings
+    )

@@ -1,0 +1,21 @@
+"""How a caller wants a review run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from diffproof.llm.ledger import Ledger
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    flags: dict[str, Any] = {}  # Settings that beat all others.
+    config_file: Path | None = None  # Read in place of the repository's config.
+    interface: str = "cli"  # "hook", "action", "server", "mcp", "ship", "eval"
+
+    # A service passes these for each job, in place of its own user's config and variables.
+    operator: dict[str, Any] | None = None
+    keys: Mapping[str, str] | None = None
+    ledger: "Ledger | None" = None

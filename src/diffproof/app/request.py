@@ -1,0 +1,80 @@
+"""Everything that one review works from."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from diffproof.analyzers.job import Job
+from diffproof.app import configuration
+from diffproof.app.models import NO_MODEL, mode_of, open_models
+from diffproof.app.options import Options
+from diffproof.core.change import Target
+from diffproof.core.chat import Models
+from diffproof.core.events import Emit, discard
+from diffproof.core.settings import Settings
+from diffproof.impact.survey import Survey
+from diffproof.workspace.cache import Cache
+from diffproof.workspace.exclusions import Exclusions, with_skips
+from diffproof.workspace.opening import Workspace, open_workspace
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    target: Target
+    options: Options
+    workspace: Workspace
+    settings: Settings
+    mode: str
+    exclusions: Exclusions
+    survey: Survey
+    cache: Cache
+    models: Models | None  # None when nothing in this review calls for one.
+    notices: tuple[str, ...]
+    emit: Emit
+    started: float
+
+    def job(self) -> Job:
+        hurried = self.mode == "quick" and self.target.kind == "staged"
+        return Job(self.workspace, self.settings, self.cache, hurried)
+
+    def about(self, workspace: Workspace) -> "Request":
+        """The same policy and budget for another change in the same repository."""
+        judged = with_skips(workspace, self.exclusions)
+        return replace(self, workspace=judged, survey=Survey(judged, self.exclusions.reason))
+
+
+@contextmanager
+def prepare(
+    folder: Path, target: Target, options: Options, emit: Emit = discard
+) -> Iterator[Request]:
+    """Pin the revisions, read the change and resolve the policy."""
+    started = time.monotonic()
+    with ExitStack() as stack:
+        opened = stack.enter_context(open_workspace(folder, target))
+        config = configuration.load(opened.policy, opened.repository, options)
+        settings, mode = config.settings, mode_of(config.settings)
+        exclusions = Exclusions(opened, settings.ignore)
+        workspace = with_skips(opened, exclusions)
+        cache = Cache(workspace.repository, settings)
+        stack.callback(cache.trim)
+        models = None
+        if mode != "quick" or settings.enhance or settings.prove:
+            models = stack.enter_context(open_models(settings, cache, options, emit))
+        fell_back = mode == "quick" and not settings.mode
+        yield Request(
+            target=target,
+            options=options,
+            workspace=workspace,
+            settings=settings,
+            mode=mode,
+            exclusions=exclusions,
+            survey=Survey(workspace, exclusions.reason),
+            cache=cache,
+            models=models,
+            notices=config.notices + ((NO_MODEL,) if fell_back else ()),
+            emit=emit,
+            started=started,
+        )

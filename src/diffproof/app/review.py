@@ -1,0 +1,36 @@
+"""A review from start to end: prepare, gather, conclude."""
+
+from pathlib import Path
+
+from diffproof.app import last_review
+from diffproof.app.evidence import Evidence, gather
+from diffproof.app.options import Options
+from diffproof.app.report import assemble
+from diffproof.app.request import Request, prepare
+from diffproof.app.triage import triage
+from diffproof.core.change import Target
+from diffproof.core.events import Emit, discard
+from diffproof.core.review import Opinion, Review
+
+
+def review(folder: Path, target: Target, options: Options, emit: Emit = discard) -> Review:
+    with prepare(folder, target, options, emit) as request:
+        return conclude(request, gather(request))
+
+
+def conclude(request: Request, evidence: Evidence) -> Review:
+    """Run the mode's recipe, then what no recipe can omit: dismissals, the gate and redaction."""
+    opinion = _consult(request, evidence)
+    findings, holds = triage(request, opinion.findings)
+    result = assemble(request, evidence, opinion, findings, holds)
+    last_review.save(request, result)
+    return result
+
+
+def _consult(request: Request, evidence: Evidence) -> Opinion:
+    if not request.models or not request.workspace.change.reviewable():
+        return Opinion(findings=evidence.analysis.findings)
+    from diffproof.app.briefing import brief
+    from diffproof.engine.run import run_recipe
+
+    return run_recipe(brief(request, evidence), request.models, request.emit)
