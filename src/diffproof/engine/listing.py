@@ -1,0 +1,126 @@
+"""Numbered code as a model reads it. Rows remember their origin, so quotes can be checked."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from diffproof.core.change import FileChange, Hunk
+from diffproof.core.chat import estimate_tokens
+from diffproof.core.finding import Excerpt
+from diffproof.core.impact import Context
+from diffproof.engine.brief import Brief
+from diffproof.engine.packing import lot, pack
+from diffproof.engine.prose import one_line
+
+Side = Literal["head", "base"]
+CONTEXT_LINES = 3
+WIDTH = 500  # A longer line goes on in further rows with the same number.
+GAP = "⋮"
+
+
+class Row(NamedTuple):
+    sign: str  # "+ ", "- " or "  " in a diff; "" elsewhere.
+    line: int  # At base for a removed line, otherwise at head.
+    text: str
+    after_gap: bool = False
+
+    @property
+    def side(self) -> Side:
+        return "base" if self.sign == "- " else "head"
+
+    def __str__(self) -> str:
+        return f"{GAP}\n" * self.after_gap + f"{self.sign}{self.line}  {self.text}"
+
+
+class Listing(NamedTuple):
+    path: str
+    note: str
+    rows: tuple[Row, ...]
+    side: Side = "head"
+
+    def __str__(self) -> str:
+        return "\n".join([one_line(f"=== {self.path}: {self.note}"), *map(str, self.rows)])
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(str(self))
+
+    def lines(self) -> set[int]:
+        """The lines of head that it shows."""
+        return {row.line for row in self.rows if row.side == self.side == "head"}
+
+
+def text_of(listings: Iterable[Listing]) -> str:
+    return "\n\n".join(map(str, listings))
+
+
+def of_excerpt(excerpt: Excerpt, note: str, side: Side = "head") -> Listing:
+    rows = tuple(Row("", n, text) for n, text in enumerate(excerpt.lines, excerpt.start))
+    return Listing(excerpt.path, note, rows, side)
+
+
+def of_context(context: Context) -> Listing:
+    return of_excerpt(context.excerpt, context.why)
+
+
+def within(listings: Iterable[Listing], tokens: int) -> list[Listing]:
+    """Those that fit, taken in order."""
+    kept = []
+    for listing in listings:
+        if (size := listing.tokens) <= tokens:
+            kept.append(listing)
+            tokens -= size
+    return kept
+
+
+def status_of(file: FileChange) -> str:
+    return f"renamed from {file.old_path}" if file.status == "renamed" else file.status
+
+
+def of_diff(brief: Brief, file: FileChange) -> Listing:
+    head = brief.workspace.head.shown(file.path)
+    hidden = not file.old_path or (file.status == "renamed" and brief.excluded(file.old_path))
+    base = [] if hidden else brief.workspace.base.shown(file.old_path or "")
+    rows = [
+        Row(row.sign, row.line, row.text[at : at + WIDTH], row.after_gap and not at)
+        for row in _diff_rows(file.hunks, base, head)
+        for at in range(0, len(row.text) or 1, WIDTH)
+    ]
+    note = "; only the patch's lines are known, and the rest read as blank" * file.partial
+    return Listing(file.path, status_of(file) + note, tuple(rows))
+
+
+def _diff_rows(hunks: Sequence[Hunk], base: list[str], head: list[str]) -> Iterator[Row]:
+    def rows(sign: str, lines: list[str], start: int, end: int) -> list[Row]:
+        return [Row(sign, n, text) for n, text in enumerate(lines[start - 1 : end - 1], start)]
+
+    done = 1  # The first line of head that is not yet shown.
+    for index, hunk in enumerate(hunks):
+        start = max(done, hunk.new_start - CONTEXT_LINES)
+        end = hunk.new_end + CONTEXT_LINES
+        if index + 1 < len(hunks):
+            end = min(end, hunks[index + 1].new_start)
+        block = [
+            *rows("  ", head, start, hunk.new_start),
+            *rows("- ", base, hunk.old_start, hunk.old_end),
+            *rows("+ ", head, hunk.new_start, hunk.new_end),
+            *rows("  ", head, hunk.new_end, end),
+        ]
+        if block and index and start > done:
+            block[0] = block[0]._replace(after_gap=True)
+        yield from block
+        done = end
+
+
+def split(diff: Listing, tokens: int) -> list[Listing]:
+    """A diff in pieces that fit, parted between hunks or else between definitions."""
+    if diff.tokens <= tokens:
+        return [diff]
+    empty = diff._replace(note=f"{diff.note}; one piece of a longer diff", rows=())
+    runs = pack(diff.rows, lambda row: estimate_tokens(f"{row}\n"), _apart, tokens - empty.tokens)
+    return [empty._replace(rows=tuple(run)) for run in runs] or [diff]
+
+
+def _apart(above: Row, below: Row) -> tuple[int, ...]:
+    indent = len(below.text) - len(below.text.lstrip())
+    paragraph = not above.text.strip() and bool(below.text.strip())
+    return below.after_gap, paragraph, -indent if paragraph else 0, lot(below.text)
