@@ -1,5 +1,6 @@
 """Sample findings and reviews."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.core import gate
@@ -18,6 +19,8 @@ from diffproof.core.review import (
     Vote,
 )
 from diffproof.core.settings import Settings
+
+FIXED = {"status", "severity", "category", "kind", "side", "state", "decision"}
 
 
 def finding(**changes):
@@ -176,3 +179,19 @@ def _deliberation():
         risks=(FileRisk(path="shop/prices.py", score=6, reasons=("payments",), escalated=True),),
         tokens_saved=4200,
     )
+
+
+def saying(words):
+    """A review with the same text in every field that the change or a model can fill."""
+
+    def fill(value):
+        if isinstance(value, Struct):
+            free = (name for name in value.__struct_fields__ if name not in FIXED)
+            return replace(value, **{name: fill(getattr(value, name)) for name in free})
+        if isinstance(value, dict):
+            return {words + key: fill(item) for key, item in value.items()}
+        if isinstance(value, tuple):
+            return tuple(map(fill, value))
+        return words if isinstance(value, str) else value
+
+    return fill(everything())

@@ -102,12 +102,13 @@ def cost(review: Review) -> str:
 
 
 def _findings(findings: Sequence[Finding], link: Link | None, verbose: bool) -> list[str]:
-    blocks, minor = [], []
+    blocks: list[str] = []
+    minor: list[str] = []
     for group, members in phrases.grouped(findings):
         if group:
             blocks.append(f"### {safe.inline(group)} ({count(len(members), 'finding')})")
         for found in members:
-            if verbose or found.severity not in phrases.MINOR:
+            if not phrases.is_minor(found, verbose):
                 blocks.append(finding(found, link))
             else:
                 (blocks if group else minor).append(brief(found, link))
@@ -137,10 +138,11 @@ def _trimmed(review: Review, verbose: bool, link: Link | None, limit: int) -> st
     top = keep("the reasons", headline(review)) or _status(review)
     warned = keep("gaps and notices", warnings(review), limit // 4)
     covered = keep("coverage", coverage(review), limit // 4)
-    listed, shortened = [], 0
+    listed: list[str] = []
+    shortened = 0
     for found in review.findings:
         # The last quarter is for one-line findings, so that a few long ones hide no others.
-        major = verbose or found.severity not in phrases.MINOR
+        major = not phrases.is_minor(found, verbose)
         whole = take(finding(found, link), limit // 4) if major else ""
         if not (block := whole or take(brief(found, link))):
             left_out.append(count(len(review.findings) - len(listed), "more finding"))

@@ -44,7 +44,7 @@ class Pen(Struct, frozen=True):
         if not (self.colour and language):
             return line
         return "".join(
-            self.paint(text.rstrip("\n"), **_token_style(kind))
+            self.paint(text.rstrip("\n"), **_token_style(tuple(kind)))
             for kind, text in _lexer(language).get_tokens(line)
         )
 

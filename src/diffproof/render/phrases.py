@@ -12,7 +12,6 @@ from diffproof.core.wording import count, some
 # Writes a file's name as the format wants it.
 Namer = Callable[[str], str]
 
-MINOR = ("low", "info")  # Shown on one line each, unless the report is verbose.
 LANGUAGES = {
     "python": "py pyi",
     "javascript": "js jsx mjs cjs",
@@ -101,6 +100,11 @@ def numbered(finding: Finding) -> list[tuple[int, str, bool]]:
     ]
     kept = [index for index, (_, text, marked) in enumerate(rows) if marked or text.strip()]
     return rows[kept[0] : kept[-1] + 1] if kept else []
+
+
+def is_minor(finding: Finding, verbose: bool) -> bool:
+    """Whether it is shown without its code and evidence."""
+    return finding.severity in ("low", "info") and not verbose
 
 
 def grouped(findings: Sequence[Finding]) -> list[tuple[str | None, list[Finding]]]:

@@ -26,7 +26,12 @@ def line(text: str) -> str:
 
 def name(path: str) -> str:
     """A file's name on one line, with its spaces kept."""
-    return log(_reveal(path).replace("\n", r"\n").replace("\t", r"\t"))
+    return log(fragment(path))
+
+
+def fragment(text: str) -> str:
+    """Exact text for the middle of a line. The finished line must still go through `log`."""
+    return _reveal(text).replace("\n", r"\n").replace("\t", r"\t")
 
 
 def log(text: str) -> str:
@@ -63,14 +68,17 @@ def cell(text: str) -> str:
 
 def code(text: str) -> str:
     """A Markdown code span, such as a file's name."""
-    text = _unmarked(name(text)) or " "
+    text = _unmarked(fragment(text)) or " "
     ticks = "`" * (_longest_ticks(text) + 1)
     pad = " " if "`" in text else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
+    return log(f"{ticks}{pad}{text}{pad}{ticks}")
 
 
 def fence(text: str, language: str = "") -> str:
-    """A Markdown code block that its content cannot close. `language` must be trusted."""
+    """A Markdown code block that its content cannot close. `language` must be trusted.
+
+    It is for reading: code that will be applied must be checked to have come through unchanged.
+    """
     ticks = "`" * max(3, _longest_ticks(text) + 1)
     return f"{ticks}{language}\n{_unmarked(terminal(text))}\n{ticks}"
 
@@ -92,7 +100,7 @@ def _reveal(text: str) -> str:
 
 def _word(word: str) -> list[str]:
     # GitHub finds mentions, issues and addresses after it has undone escapes, but not in code.
-    if not re.search(r"(?i)@\w|#\d|\bgh-\d|://|www\.", word):
+    if not re.search(r"(?i)@\w|#\d|gh-\d|://|www\.", word):
         return [_escape(word)]
     start = len(word) - len(word.lstrip("(\"'"))
     end = len(word.rstrip(".,;:!?)\"'"))

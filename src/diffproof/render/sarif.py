@@ -104,8 +104,9 @@ def _location(path: str, line: int, end_line: int) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In SARIF's plain text, square brackets make links unless they are escaped."""
-    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", safe.terminal(text))}
+    """In SARIF's plain text, square brackets make links and braces make placeholders."""
+    escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", safe.terminal(text))
+    return {"text": escaped.replace("{", "{{").replace("}", "}}")}
 
 
 def _invocation(review: Review, left_out: int) -> Json:

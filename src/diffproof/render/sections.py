@@ -114,7 +114,7 @@ def _debate(said: Deliberation, name: Namer) -> Section:
 def _marks(card: Scorecard) -> str:
     marks = ", ".join(f"{key.replace('_', ' ')} {mark:.2f}" for key, mark in card.scores.items())
     scored = f" {card.overall:.2f} ({marks})." if card.scores else ""
-    return f"{card.by}:{scored} {card.comment}".strip()
+    return f"By {card.by}:{scored} {card.comment}".strip()
 
 
 def _risks(said: Deliberation, name: Namer, verbose: bool) -> Section:

@@ -1,6 +1,7 @@
 """The review for a terminal. One layout serves colour and plain."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from diffproof.core.finding import Finding
 from diffproof.core.review import Review
@@ -30,13 +31,12 @@ def render(review: Review, *, verbose: bool = False, colour: bool = False, width
         # The verdict has the total, which is all that a table of one row would say.
         *(() if clean and len(review.usage.by_stage) < 2 else sections.cost(review.usage)),
     ]
-    indent = max([len("diffproof"), *(len(section.title) for section in shown)]) + 2
     summary = "" if clean else review.deliberation.summary
     blocks = [
         _heading(review, pen),
         pen.prose(summary) if summary else [],
         *_findings(review.findings, pen, verbose),
-        [line for section in shown for line in _section(section, pen, indent)],
+        *_sections(shown, pen),
         _verdict(review, pen),
     ]
     between = "\n" if clean else "\n\n"
@@ -50,21 +50,34 @@ def _heading(review: Review, pen: Pen) -> list[str]:
 
 
 def _findings(findings: Sequence[Finding], pen: Pen, verbose: bool) -> Iterator[list[str]]:
-    minor: list[str] = []
+    minor: list[Finding] = []
     for group, members in phrases.grouped(findings):
         if group:
-            heading = f"{safe.line(group)} ({count(len(members), 'finding')})"
-            yield [pen.paint(f"== {heading}", bold=True)]
-        for finding in members:
-            if verbose or finding.severity not in phrases.MINOR:
-                yield text_finding.full(finding, pen, verbose)
-            elif group:
-                yield text_finding.brief(finding, pen)
-            else:
-                minor += text_finding.brief(finding, pen)
-        if group:
-            yield [pen.paint("==", bold=True)]
-    yield minor
+            yield _group(group, members, pen, verbose)
+        elif phrases.is_minor(members[0], verbose):
+            minor += members
+        else:
+            yield text_finding.full(members[0], pen, verbose)
+    yield [line for finding in minor for line in text_finding.brief(finding, pen)]
+
+
+def _group(heading: str, members: Sequence[Finding], pen: Pen, verbose: bool) -> list[str]:
+    lines = pen.prose(f"{heading} ({count(len(members), 'finding')})", bold=True)
+    bar, inner = pen.paint(pen.mark("|"), dim=True), Pen(pen.colour, pen.width - 2)
+    for finding in members:
+        if phrases.is_minor(finding, verbose):
+            shown = text_finding.brief(finding, inner)
+        else:
+            shown = text_finding.full(finding, inner, verbose)
+        lines += [f"{bar} {line}".rstrip() for line in ("", *shown)]
+    return lines
+
+
+def _sections(shown: Sequence[Section], pen: Pen) -> Iterator[list[str]]:
+    """Notes run together, and each table stands apart."""
+    indent = max([len("diffproof"), *(len(section.title) for section in shown)]) + 2
+    for _, run in groupby(shown, key=lambda section: section.title if section.rows else None):
+        yield [line for section in run for line in _section(section, pen, indent)]
 
 
 def _section(section: Section, pen: Pen, indent: int) -> list[str]:
@@ -84,8 +97,9 @@ def _verdict(review: Review, pen: Pen) -> list[str]:
     status = phrases.status(review)
     badge, indent = pen.badge(status, COLOURS[review.status]), len(status) + 3
     reasons = phrases.reasons(review)
-    totals = f" {pen.mark('-')} ".join(phrases.totals(review))
+    dot = f"{pen.mark('-')} "
+    totals = f" {dot}".join(phrases.totals(review))
     lines = pen.prose(reasons, indent, badge, bold=True)
-    if review.findings or indent + len(reasons) + 2 + len(totals) > pen.width:
+    if review.findings or indent + len(reasons) + 3 + len(totals) > pen.width:
         return [*lines, *pen.prose(totals, indent, dim=True)]
-    return [*lines[:-1], f"{lines[-1]}  {pen.paint(totals, dim=True)}"]
+    return [*lines[:-1], f"{lines[-1]} {pen.paint(dot + totals, dim=True)}"]

@@ -1,4 +1,4 @@
-"""One finding in a terminal."""
+"""One finding in a terminal, as lines that must still go through `safe.log`."""
 
 from collections.abc import Sequence
 from textwrap import dedent
@@ -71,7 +71,7 @@ def _proof(proof: Proof, pen: Pen, verbose: bool) -> list[str]:
     bar, language = pen.paint(pen.mark("|"), dim=True), phrases.language(proof.path)
     quoted = [
         f"{' ' * LABEL}{bar} {pen.source(_code(text), language)}".rstrip()
-        for text in dedent(safe.terminal(proof.detail)).strip("\n").split("\n")
+        for text in dedent(proof.detail.replace("\r\n", "\n")).strip("\n").split("\n")
     ]
     return [*lines, *_shorten(quoted, pen, verbose, LABEL)]
 
@@ -93,7 +93,7 @@ def _shorten(lines: list[str], pen: Pen, verbose: bool, indent: int) -> list[str
 
 
 def _code(text: str) -> str:
-    return safe.name(phrases.clip(text, LONGEST_LINE).expandtabs(4)).rstrip()
+    return safe.fragment(phrases.clip(text, LONGEST_LINE).expandtabs(4)).rstrip()
 
 
 def _label(word: str, pen: Pen) -> str:
