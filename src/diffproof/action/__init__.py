@@ -1,0 +1,1 @@
+"""The GitHub Action: read the runner's environment, call the app, write outputs."""

@@ -1,0 +1,72 @@
+"""The check run that a branch rule can require."""
+
+import hashlib
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from diffproof.github.client import Client
+from diffproof.github.errors import Denied
+from diffproof.github.pulls import Pull
+
+BATCH = 50  # Annotations in one request.
+
+Conclusion = Literal["success", "failure", "action_required", "neutral", "cancelled"]
+
+
+class Annotation(Struct, frozen=True, kw_only=True):
+    path: str
+    start_line: int
+    end_line: int
+    annotation_level: Literal["notice", "warning", "failure"]
+    title: str
+    message: str
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    name: str
+    conclusion: Conclusion
+    title: str
+    summary: str
+    annotations: tuple[Annotation, ...] = ()
+
+
+def conclude(client: Client, pull: Pull, scope: str, check: Check, url: str) -> None:
+    """Only Apps and Actions may write check runs; any other token sets a commit status."""
+    try:
+        _check_run(client, pull, scope, check, url)
+    except Denied:
+        state = "success" if check.conclusion in ("success", "neutral") else "failure"
+        status = {"state": state, "context": check.name, "description": check.title[:140]}
+        client.write(
+            "POST", f"/repos/{pull.repo}/statuses/{pull.head}", status | {"target_url": url}
+        )
+
+
+def _check_run(client: Client, pull: Pull, scope: str, check: Check, url: str) -> None:
+    """Annotations can only be appended: the same result resumes its run, another gets a new one."""
+    result = msgspec.json.encode([check.conclusion, check.title, check.annotations])
+    identity = f"{scope} {hashlib.sha256(result).hexdigest()[:16]}"
+    path = f"/repos/{pull.repo}/check-runs"
+
+    def output(start: int) -> dict[str, Any]:
+        batch = msgspec.to_builtins(check.annotations[start : start + BATCH])
+        return {"title": check.title, "summary": check.summary, "annotations": batch}
+
+    run = _latest(client, pull, scope, check.name)
+    if run and run["external_id"] == identity:
+        sent = run["output"]["annotations_count"]
+    else:
+        fields = {"name": check.name, "head_sha": pull.head, "external_id": identity}
+        fields |= {"status": "completed", "conclusion": check.conclusion, "details_url": url}
+        run, sent = client.write("POST", path, {**fields, "output": output(0)}), BATCH
+    for start in range(sent, len(check.annotations), BATCH):
+        client.write("PATCH", f"{path}/{run['id']}", {"output": output(start)})
+
+
+def _latest(client: Client, pull: Pull, scope: str, name: str) -> Any:
+    path = f"/repos/{pull.repo}/commits/{pull.head}/check-runs"
+    runs = client.pages(path, "check_runs", check_name=name, filter="all")
+    ours = (run for run in runs if (run["external_id"] or "").rpartition(" ")[0] == scope)
+    return max(ours, key=lambda run: run["id"], default=None)

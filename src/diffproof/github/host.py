@@ -1,0 +1,92 @@
+"""Which GitHub we talk to, and how its repositories and pull requests are named."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from diffproof.core.errors import UsageError
+from diffproof.workspace.repository import Repository
+
+DEFAULT_API = "https://api.github.com"
+NAME = r"\w[\w.-]*/(?!\.\.?(?:/|$))[\w.-]+?"
+REMOTE = re.compile(
+    rf"(?:[\w+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+)?[:/]({NAME})(?:\.git)?/*", re.ASCII
+)
+PULL_PATH = re.compile(rf"/({NAME})/pull/(\d{{1,10}})(?:/.*)?", re.ASCII)
+
+
+class Host(Struct, frozen=True):
+    """The only place that a token is ever sent."""
+
+    api: str
+
+    @property
+    def web(self) -> str:
+        """Enterprise Server has its API under /api/v3; the others, on an `api.` host."""
+        if self.api.endswith("/api/v3"):
+            return self.api.removesuffix("/api/v3")
+        return self.api.replace("://api.", "://", 1)
+
+    @property
+    def graphql(self) -> str:
+        return f"{self.api.removesuffix('/v3')}/graphql"
+
+    @property
+    def name(self) -> str:
+        return urlsplit(self.web).netloc.lower()
+
+    def clone_url(self, repo: str) -> str:
+        return f"{self.web}/{repo}.git"
+
+    def repo_of(self, remote_url: str) -> str | None:
+        """`owner/name`, if a git remote is on this host."""
+        found = REMOTE.fullmatch(remote_url)
+        ours = urlsplit(self.web).hostname
+        return found[2] if found and found[1].lower() in (ours, f"ssh.{ours}") else None
+
+
+def configured_host() -> Host:
+    api = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or DEFAULT_API
+    if not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?(/[\w./-]*)?", api):
+        raise UsageError("GITHUB_API_URL is not a URL.", "Write it as https://HOST/api/v3.")
+    return Host(api)
+
+
+def remote_repos(host: Host, repository: Repository) -> list[str]:
+    """The repositories that a clone's remotes name, before any `insteadOf`, likeliest first."""
+    listed = repository.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
+    rows = [line.partition(" ") for line in listed.decode(errors="replace").splitlines()]
+    # In the clone of a fork, pull requests live upstream.
+    rows.sort(key=lambda row: (row[0] != "remote.upstream.url", row[0] != "remote.origin.url"))
+    return [repo for _, _, url in rows if (repo := host.repo_of(url))]
+
+
+def repo_of_clone(host: Host, repository: Repository | None) -> str:
+    if repository and (repos := remote_repos(host, repository)):
+        return repos[0]
+    raise UsageError(
+        f"This folder is not a clone of a repository on {host.name}.",
+        "Change to one, or name a pull request by its URL. For Enterprise, set GITHUB_API_URL.",
+    )
+
+
+def read_reference(host: Host, reference: str, repository: Repository | None) -> tuple[str, int]:
+    """The repository and number of a pull request that the user names by number or URL."""
+    reference = reference.strip()
+    if number := re.fullmatch(r"#?([0-9]{1,10})", reference):
+        return repo_of_clone(host, repository), int(number[1])
+    url = re.fullmatch(r"(?:https?://)?(?:www\.)?([^/]+)([^?#]*).*", reference, re.IGNORECASE)
+    found = url and PULL_PATH.fullmatch(url[2])
+    if not url or not found:
+        raise UsageError(
+            f"'{reference}' does not name a pull request.",
+            f"Give its number, or {host.web}/OWNER/NAME/pull/NUMBER.",
+        )
+    if url[1].lower() != host.name:
+        raise UsageError(
+            f"That pull request is on {url[1]}, but the configured GitHub is {host.name}.",
+            "If you trust that host with your token, set GITHUB_API_URL to its API.",
+        )
+    return found[1], int(found[2])
