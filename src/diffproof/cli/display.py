@@ -79,13 +79,14 @@ def say(text: str, err: bool = False) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(redact_all(value))))
+    click.echo(safe.json(msgspec.to_builtins(redact_all(value))), nl=False)
 
 
 def say_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     from diffproof.render.table import table
 
-    click.echo(table(headings, redact_all([list(row) for row in rows])))
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    click.echo(table(headings, redact_all([list(row) for row in rows]), room))
 
 
 def confirm(question: str, yes: bool) -> bool:

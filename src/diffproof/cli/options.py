@@ -86,7 +86,7 @@ def review_options(command: Command) -> Command:
     return stacked(
         click.option("--quick", is_flag=True, help="Use no model. The same as --mode quick."),
         *(
-            click.option(flag, key, **{"default": None, "help": describe(key)} | details)
+            click.option(flag, key, default=None, **(dict[str, Any](help=describe(key)) | details))
             for key, (flag, details) in SETTING_FLAGS.items()
         ),
         click.option("--config", type=FILE, help="Use this file in place of the repository's."),

@@ -9,7 +9,7 @@ class Target(Struct, frozen=True, kw_only=True):
     """A change as the user names it."""
 
     kind: Literal["worktree", "staged", "range", "commit", "patch"] = "worktree"
-    base: str = ""
+    base: str = ""  # For a patch, optional: the commit that it applies to.
     head: str = "HEAD"
     patch: bytes = b""
     paths: tuple[str, ...] = ()  # Narrow the review to these, relative to the current folder.

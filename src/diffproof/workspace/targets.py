@@ -21,7 +21,7 @@ class Pinned(Struct, frozen=True, kw_only=True):
 
 def pin(repository: Repository | None, scratch: Scratch, target: Target) -> Pinned:
     if target.kind == "patch" or not repository:
-        return _patch(repository, scratch, patch.tidy(target.patch))
+        return _patch(repository, scratch, patch.tidy(target.patch), target.base)
     if target.kind == "commit":
         head = repository.commit(target.head)
         return _commits(repository, scratch, f"commit {head[:10]}", repository.parent(head), head)
@@ -67,14 +67,14 @@ def _commits(
     return Pinned(title=title, base_tree=base_tree, head_tree=head, base=base, head=head)
 
 
-def _patch(repository: Repository | None, scratch: Scratch, text: bytes) -> Pinned:
+def _patch(repository: Repository | None, scratch: Scratch, text: bytes, onto: str) -> Pinned:
     nothing = Pinned(title="patch", base_tree=scratch.empty_tree, head_tree=scratch.empty_tree)
     if not text.strip():
         return nothing
     paths = patch.patched_paths(scratch, text)
-    head = repository.find_commit("HEAD") if repository else None
+    head = repository.find_commit(onto or "HEAD") if repository else None
     trees = [head or scratch.empty_tree]
-    if repository and not repository.bare:
+    if repository and not repository.bare and not onto:
         trees.insert(0, snapshot.work_tree(repository, scratch)[0])
     if fitted := patch.fit(scratch, text, trees):
         return replace(nothing, base_tree=fitted[0], head_tree=fitted[1], base=head)
