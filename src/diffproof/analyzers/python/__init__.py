@@ -1,0 +1,1 @@
+"""What ruff and ty find at head and not at base."""

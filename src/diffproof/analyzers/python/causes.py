@@ -1,0 +1,119 @@
+"""Tie a diagnostic to the change."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.rules import RULES
+from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.core.finding import Citation, Location
+from diffproof.workspace.opening import Workspace
+from diffproof.workspace.syntax import lines_of
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+WORD = re.compile(r"\w+")
+QUOTED = re.compile(r"`([^`]+)`")
+LOOK_BACK = 30  # Lines searched for the assignment of a value that no longer fits its use.
+
+
+def subject_of(found: Diagnostic) -> str:
+    """The name or module that a diagnostic is about, if its rule has one."""
+    kind, quoted = RULES[found.rule].kind, QUOTED.findall(found.message)
+    if kind in ("plain", "call", "type") or not quoted:
+        return ""
+    last = kind in ("member", "attribute") and not found.message.startswith("Attribute")
+    return str(quoted[-1] if last else quoted[0])
+
+
+class Causes:
+    def __init__(self, workspace: Workspace, altered: Sequence[Altered]) -> None:
+        self._workspace = workspace
+        self.files = {file.path: file for file in workspace.change.files}
+        self._named: dict[str, list[Altered]] = defaultdict(list)
+        for each in altered:
+            self._named[each.handle].append(each)
+
+    def around(self, found: Diagnostic) -> "list[SgNode]":
+        """The syntax nodes that hold a diagnostic's first line, outermost first."""
+        nodes = [root] if (root := self._workspace.head.syntax(found.path)) else []
+        while nodes:
+            inside = (c for c in nodes[-1].children() if c.is_named() and found.line in lines_of(c))
+            if not (child := next(inside, None)):
+                break
+            nodes.append(child)
+        return nodes
+
+    def written(self, found: Diagnostic) -> bool:
+        """Whether the change wrote the code, or any part of the call, that a diagnostic is on."""
+        file = self.files.get(found.path)
+        if not file or not file.old_path:
+            return bool(file)
+        first, last = found.line, found.end_line
+        if RULES[found.rule].kind == "call":
+            calls = (lines_of(node) for node in self.around(found) if node.kind() == "call")
+            call = next(calls, range(first, last + 1))
+            first, last = min(first, call[0]), max(last, call[-1])
+        return any(hunk.new_start <= last and hunk.new_end > first for hunk in file.hunks)
+
+    def behind(self, found: Diagnostic) -> Altered | None:
+        """The altered definition that explains a diagnostic."""
+        kind = RULES[found.rule].kind
+        quoted = WORD.findall(" ".join(QUOTED.findall(found.message)))
+        if kind in ("plain", "unbound"):
+            return None
+        if kind == "call":
+            callees = QUOTED.findall(found.message)[-1:]
+            words = [*reversed(WORD.findall(" ".join(callees))), *self._used(found, 0)]
+        elif kind == "type" or "CoroutineType" in found.message:
+            words = self._used(found, LOOK_BACK)
+        else:
+            words = WORD.findall(subject_of(found))[::-1]
+        gone = kind not in ("call", "type") and "CoroutineType" not in found.message
+        fitting = (
+            [each for each in self._named.get(word, ()) if each.removed or not gone]
+            for word in words
+        )
+        return max(
+            next(filter(None, fitting), []),
+            key=lambda a: (
+                a.owner in quoted,
+                a.module in quoted,
+                a.removed == gone,
+                not a.imported,
+            ),
+            default=None,
+        )
+
+    def cite(self, altered: Altered) -> tuple[Location, Citation]:
+        file = self.files[altered.path]
+        if altered.removed:
+            shown = self._workspace.base.excerpt(altered.old_path, altered.line, altered.line)
+            line = max(1, file.line_at_head(altered.line))
+        else:
+            shown = self._workspace.head.excerpt(altered.path, altered.line, altered.line)
+            line = altered.line
+        line = min(line, len(self._workspace.head.lines(file.path)) or 1)
+        return Location(file.path, line), Citation(
+            kind="code",
+            path=shown.path,
+            line=shown.start,
+            detail="".join(shown.lines).strip(),
+            side="base" if altered.removed else "head",
+        )
+
+    def _used(self, found: Diagnostic, look_back: int) -> list[str]:
+        """The words of a diagnostic's lines, then of the assignments just above that feed them."""
+        lines = self._workspace.head.lines(found.path)
+        words = WORD.findall(" ".join(lines[found.line - 1 : found.end_line]))
+        if not self._named:
+            return []
+        own = set(words)
+        for line in reversed(lines[max(0, found.line - 1 - look_back) : found.line - 1]):
+            target, equals, value = line.partition(" = ")
+            if equals and own.intersection(WORD.findall(target)) - {"self"}:
+                words += WORD.findall(value)
+        return words

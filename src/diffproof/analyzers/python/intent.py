@@ -1,0 +1,106 @@
+"""Signs that the author knows what a tool does not."""
+
+import re
+from functools import cached_property
+from posixpath import basename, join
+from typing import TYPE_CHECKING
+
+from diffproof.analyzers.ignored import ignored_by_git
+from diffproof.analyzers.python.modules import MANIFESTS, ancestors
+from diffproof.analyzers.python.rules import RULES
+from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.workspace.opening import Workspace
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+NOQA = re.compile(r"(?i)#\s*(?:(ruff|flake8):\s*)?noqa\b(?::\s*((?:[A-Z]+\d+[\s,]*)+))?")
+TYPE_IGNORE = re.compile(r"#\s*(?:type|ty|pyright|pyrefly):\s*ignore\b")
+UNTYPED_FILE = re.compile(r"(?m)\A(?:#.*\n)*#\s*type:\s*ignore\s*$|^# mypy: ignore-errors")
+LINT_CONFIGS = ("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", ".flake8", "tox.ini")
+BUILTINS = re.compile(r"(?m)^(?:additional-)?builtins\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
+INSTALLED = r"builtins(?:__)?(?:\.|\.__dict__\[.|\[.)\K\w+(?=(?:.\])? *=[^=])|gettext\.install\("
+BUILD_FILES = (*MANIFESTS, "meson.build", "CMakeLists.txt", "Cargo.toml", "Makefile", "build.py")
+GENERATED = re.compile(r"_*version_*$|\w+_pb2(_grpc)?$|local_settings$|settings_local$")
+EXPECTS_FAILURE = re.compile(r"\b(raises|assertRaises\w*|suppress)\(")
+# The handlers under which each kind of problem is foreseen.
+CAUGHT = {
+    "name": r"NameError",
+    "unbound": r"NameError|UnboundLocalError",
+    "module": r"ImportError|ModuleNotFoundError|\bException|except\s*:",
+    "member": r"ImportError|\bException|except\s*:",
+    "attribute": r"AttributeError",
+    "call": r"TypeError",
+    "type": r"TypeError",
+    "plain": r"NameError|AttributeError|ImportError",
+}
+
+
+class Intent:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # Someone else's change cannot vouch for itself.
+        self._trusted = workspace.base if workspace.untrusted else workspace.head
+        self._ignored = ignored_by_git(workspace)
+
+    def silenced(self, found: Diagnostic, written: bool) -> bool:
+        """Whether a comment excuses a problem.
+
+        One on a line that the change left alone was there before the problem, and is for another.
+        """
+        rule = RULES[found.rule]
+        typed = found.rule.startswith("ty/") or rule.kind == "name"
+        text = self._trusted.text(found.path) or ""
+        lines = ""
+        if written and not self._workspace.untrusted:
+            lines = "\n".join(self._trusted.lines(found.path)[found.line - 1 : found.end_line])
+        if typed and (TYPE_IGNORE.search(lines) or UNTYPED_FILE.search(text)):
+            return True
+        whole_file = [comment for comment in NOQA.findall(text) if comment[0]]
+        comments = whole_file + NOQA.findall(lines)
+        return bool(rule.code) and any(not codes or rule.code in codes for _, codes in comments)
+
+    def is_builtin(self, path: str, name: str) -> bool:
+        configs = (join(folder, file) for folder in ancestors(path) for file in LINT_CONFIGS)
+        texts = (self._trusted.text(config) or "" for config in configs)
+        declared = " ".join(found for text in texts for found in BUILTINS.findall(text))
+        return name in re.findall(r"\w+", declared) or name in self._installed
+
+    def is_built(self, location: str) -> bool:
+        """Whether a module with no Python source is compiled or generated."""
+        name = basename(location)
+        if GENERATED.match(name) or location in self._other_sources:
+            return True
+        builds = (join(folder, file) for folder in ancestors(location) for file in BUILD_FILES)
+        mention = re.compile(rf"[\"'./(]{re.escape(name)}(\.\w+)?[\"'\s,]")
+        was_source = f"{location}.py" in self._workspace.base.files
+        if not was_source and any(mention.search(self._trusted.text(b) or "") for b in builds):
+            return True
+        return self._ignored(f"{location}.py")
+
+    @cached_property
+    def _installed(self) -> set[str]:
+        """The names that the project's own code adds to the builtins."""
+        found = {match.text for match in self._trusted.search(INSTALLED, ["*.py"])}
+        return found | ({"_", "ngettext"} if "gettext.install(" in found else set())
+
+    @cached_property
+    def _other_sources(self) -> set[str]:
+        built = re.compile(r"(.+?)(module)?\.(pyx|c|cc|cpp|rs|f90|py\.\w+|([\w-]+\.)?(so|pyd))$")
+        return {found[1] for found in map(built.match, self._workspace.head.files) if found}
+
+
+def foreseen(around: "list[SgNode]", kind: str) -> bool:
+    """Whether the code around a line expects it to fail."""
+    for outer, inner in zip(around, around[1:], strict=False):
+        if outer.kind() == "with_statement" and inner.kind() == "block":
+            if EXPECTS_FAILURE.search(outer.text().removesuffix(inner.text())):
+                return True
+        elif outer.kind() == "try_statement":
+            handlers = [child for child in outer.children() if child.kind() == "except_clause"]
+            heads = " ".join(handler.text().partition(":")[0] + ":" for handler in handlers)
+            # What follows a failed import is a fallback for other versions or platforms.
+            fallback = inner.kind() == "except_clause" and kind in ("module", "member")
+            if (inner.kind() == "block" or fallback) and re.search(CAUGHT[kind], heads):
+                return True
+    return False

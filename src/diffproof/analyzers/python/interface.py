@@ -1,0 +1,185 @@
+"""What a change alters that other code can depend on, and which files may do so."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from posixpath import basename
+from typing import TYPE_CHECKING, NamedTuple
+
+from diffproof.analyzers.python.modules import SUFFIXES, imports_in, location_of
+from diffproof.core.change import FileChange
+from diffproof.workspace.opening import Workspace
+from diffproof.workspace.syntax import lines_of
+from diffproof.workspace.tree import Tree
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+# Statements whose blocks define names in the scope around them.
+TRANSPARENT = {
+    *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
+    *("try_statement", "except_clause", "finally_clause", "expression_statement"),
+}
+FIELD = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|,[\w., ]*=(?!=))")
+EXIT = re.compile(r"\b(?:yield\b|return\b(?: None\b| ?[\[{\"']| \w)?)")
+RETURNED = re.compile(r"\breturn\b([^\n(\[{]*|\s*\([^\n(]*)")
+NAME = re.compile(r"\w+")
+# More files than this mention a name by chance, so they must also mention where it lives.
+COMMON = 60
+MAX_HOPS = 3
+
+
+class Altered(NamedTuple):
+    name: str
+    owner: str  # The class that has it, or "".
+    path: str  # At head, or at base for a deleted file.
+    line: int  # At base if `removed`, otherwise at head.
+    old_path: str
+    removed: bool
+    imported: bool = False  # Its module only imported it.
+
+    @property
+    def module(self) -> str:
+        return basename(location_of(self.old_path))
+
+    @property
+    def handle(self) -> str:
+        """The word by which other code reaches it."""
+        special = self.name.startswith("__") or self.name == "*"
+        return (self.owner or self.module) if special else self.name
+
+
+class Definition(NamedTuple):
+    lines: range
+    shape: object  # Users may break when this differs.
+    imported: bool = False
+
+
+Outline = dict[tuple[str, str], Definition]
+
+
+def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Altered]:
+    found = []
+    for file in files:
+        if not file.old_path:
+            continue
+        if file.status == "deleted" or file.path != file.old_path:
+            name = basename(location_of(file.old_path))
+            found.append(Altered(name, "", file.path, 1, file.old_path, removed=True))
+        if file.status != "deleted" and file.hunks:
+            found += _in_file(workspace, file, file.old_path)
+    return found
+
+
+def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
+    before, after = _outline(workspace.base, old_path), _outline(workspace.head, file.path)
+    for (owner, name), old in before.items():
+        new = after.get((owner, name))
+        if not new:
+            if not owner or ("", owner) in after:  # A class that is gone stands for its members.
+                yield Altered(name, owner, file.path, old.lines[0], old_path, True, old.imported)
+        elif new.shape != old.shape:
+            written = (
+                max(h.new_start, new.lines[0]) for h in file.hunks if h.new_end > new.lines[0]
+            )
+            line = min(next(written, new.lines[0]), new.lines[-1])
+            yield Altered(name, owner, file.path, line, old_path, False, new.imported)
+    for (owner, name), new in after.items():
+        # A new constructor or field changes how the class is called; a new abstract method, whether.
+        binding = name in ("__init__", "__new__") or "abstract" in str(new.shape)
+        field = isinstance(new.shape, str) and new.shape.startswith(":")
+        if (owner, name) not in before and ("", owner) in before and (binding or field):
+            yield Altered("__init__", owner, file.path, new.lines[0], old_path, removed=False)
+
+
+def _outline(tree: Tree, path: str) -> Outline:
+    root = tree.syntax(path)
+    return dict(_definitions(root, "")) if root else {}
+
+
+def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], Definition]]:
+    for node in scope.children():
+        kind = node.kind()
+        if kind in TRANSPARENT:
+            yield from _definitions(node, owner)
+        elif kind in ("import_statement", "import_from_statement"):
+            lines, text = lines_of(node), node.text()
+            for each in imports_in(text):
+                word = re.search(rf"\b{re.escape(each.bound)}\b(?!\.|.* import)", text)
+                start = lines[0] + text.count("\n", 0, word.start() if word else 0)
+                yield (owner, each.bound), Definition(range(start, start + 1), each, True)
+        elif kind == "assignment" and (target := node.field("left")):
+            annotation = node.field("type")
+            shape = f":{annotation.text()}{bool(node.field('right'))}" if annotation else ""
+            if target.kind() not in ("attribute", "subscript"):
+                for name in NAME.findall(target.text()):
+                    yield (owner, name), Definition(lines_of(node), shape)
+        elif kind.endswith("_definition"):
+            yield from _compound(node, owner)
+
+
+def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], Definition]]:
+    """A function or a class, with any decorators."""
+    node = whole.field("definition") or whole
+    name, body = node.field("name"), node.field("body")
+    if not name or not body:
+        return
+    text, inside = whole.text(), body.text()
+    header = "".join(text[: len(text) - len(inside)].split())
+    lines = range(lines_of(node)[0], lines_of(node).stop)
+    if node.kind() == "class_definition":
+        yield (owner, name.text()), Definition(lines, header)
+        first = lines_of(body)[0]
+        for offset, line in reversed(list(enumerate(inside.split("\n")))):
+            for field in FIELD.findall(line) if "self." in line else ():
+                at = range(first + offset, first + offset + 1)
+                yield (name.text(), field), Definition(at, "")
+        yield from _definitions(body, name.text())
+    else:
+        exits = {found.rstrip("_0123456789")[:8] for found in EXIT.findall(inside)}
+        widths = {found.count(",") for found in RETURNED.findall(inside)}
+        yield (owner, name.text()), Definition(lines, (header, exits, widths))
+
+
+def users(head: Tree, altered: Sequence[Altered]) -> tuple[set[str], list[Altered]]:
+    """The files that name something altered, and `altered` with its aliases and subclasses."""
+    found: set[str] = set()
+    known, fresh = list(altered), list(altered)
+    for _ in range(MAX_HOPS):
+        if not fresh:
+            break
+        mentions, passed_on = _mentions(head, fresh)
+        following = []
+        for each in fresh:
+            paths = mentions[each.handle]
+            if len(paths) > COMMON or (each.imported and "__init__." not in each.old_path):
+                paths = paths & (mentions[each.module] | mentions[each.owner])
+            found |= paths
+            following += [
+                each._replace(owner=name) if each.owner else each._replace(name=name)
+                for path, name in passed_on[each.handle]
+                if path in paths and (not each.owner or each.handle == each.owner)
+            ]
+        fresh = sorted(set(following) - set(known))
+        known += fresh
+    return found, known
+
+
+def _mentions(
+    head: Tree, altered: Sequence[Altered]
+) -> tuple[dict[str, set[str]], dict[str, set[tuple[str, str]]]]:
+    """For each word, the files that have it, and the other names under which they pass it on."""
+    words = sorted({word for a in altered for word in (a.handle, a.module, a.owner)})
+    words = [word for word in words if word.isidentifier()]
+    mentions, passed_on = defaultdict(set), defaultdict(set)
+    for start in range(0, len(words), 500):  # Git limits the size of a pattern.
+        names = "|".join(words[start : start + 500])
+        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w)(?:{names})(?!\w)(?: as \w+)?"
+        for path, _, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
+            parts = NAME.findall(text)
+            if text.startswith("class "):
+                parts = [parts[-1], parts[1]]
+            mentions[parts[0]].add(path)
+            if parts[-1] != parts[0]:
+                passed_on[parts[0]].add((path, parts[-1]))
+    return mentions, passed_on

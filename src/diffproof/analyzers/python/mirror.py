@@ -1,0 +1,99 @@
+"""A folder with just enough of a revision for the tools to judge some of its files.
+
+A module that is left out reads as unknown to ty, which then says nothing about it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from posixpath import basename
+
+from diffproof.analyzers.python.modules import Import, Modules, ancestors
+from diffproof.workspace.tree import UNSAFE_PATH, Tree
+
+WORD = re.compile(r"\w+")
+BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
+# We weigh these comments ourselves, and no option stops ty from obeying them.
+TY_IGNORE = re.compile(r"#\s*ty:\s*ignore")
+# Bytes that are not UTF-8 become letters, so that a Latin-1 name stays a name.
+STRAY_BYTES = {0xDC00 + byte: 0x100 + byte % 0x80 for byte in range(0x80, 0x100)}
+
+
+def needed(modules: Modules, checked: Collection[str], changed: Iterable[str]) -> set[str]:
+    """The checked files, what they import, and what that re-exports to them or inherits from."""
+    words = {word for path in checked for word in WORD.findall(modules.tree.text(path) or "")}
+    found: set[str] = set()
+    pending = [*checked, *changed]
+    while pending:
+        path = pending.pop()
+        if path in found:
+            continue
+        found.add(path)
+        imports = modules.imports(path)
+        if path not in checked:
+            bases = " ".join(BASES.findall(modules.tree.text(path) or ""))
+            wanted = {"*", *WORD.findall(bases)}
+            imports = [i for i in imports if i.bound in wanted or i.bound in words]
+        pending += (file for folder in ancestors(path) for file in modules.files_at.get(folder, ()))
+        pending += (file for each in imports for file in _files(modules, path, each))
+    return found
+
+
+def _files(modules: Modules, importer: str, imported: Import) -> list[str]:
+    location = modules.locate(importer, imported.module)
+    if location is None:
+        return []
+    inner = f"{location}/{imported.name}".lstrip("/")
+    return [*modules.files_at.get(location, ()), *modules.files_at.get(inner, ())]
+
+
+def batches(
+    modules: Modules, checked: Iterable[str], present: Iterable[str]
+) -> dict[tuple[str, ...], list[str]]:
+    """The checked files by the search path that they need.
+
+    Two projects in one repository may each have an `app`, and ty takes one search path a run.
+    """
+    bindings = {path: _bindings(modules, path) for path in present}
+    roots = sorted({root for bound in bindings.values() for root in bound.values()})
+    tops = {top for bound in bindings.values() for top in bound}
+    contested = {top for top in tops if sum(modules.offers(root, top) for root in roots) > 1}
+    grouped = defaultdict(list)
+    for path in checked:
+        first = {root for top, root in bindings[path].items() if top in contested}
+        order = [*sorted(first, key=lambda root: (-len(root), root)), *roots, ""]
+        grouped[tuple(dict.fromkeys(order))].append(path)
+    return grouped
+
+
+def _bindings(modules: Modules, path: str) -> dict[str, str]:
+    """The root of each top-level name that a file imports, and of its own package."""
+    names = {each.module for each in modules.imports(path)}
+    roots = ((name.partition(".")[0], modules.root_of(path, name)) for name in sorted(names))
+    bound = {top: root for top, root in roots if root is not None}
+    if packages := [folder for folder in ancestors(path) if modules.is_package(folder)]:
+        bound.setdefault(basename(packages[-1]), packages[-1].rpartition("/")[0])
+    return bound
+
+
+def write(tree: Tree, folder: Path, paths: Iterable[str]) -> None:
+    """Like `Tree.export`, but as UTF-8, which is all that the tools read."""
+    for path in paths:
+        text = tree.text(path) or ""
+        if "\ufffd" in text and (blob := tree.blob(path)):
+            text = blob.data.decode("utf-8-sig", "surrogateescape").translate(STRAY_BYTES)
+        if not UNSAFE_PATH.search(path):
+            tree.scratch.write_file(folder / path, TY_IGNORE.sub("#", text).encode())
+
+
+def git_line(tree: Tree, path: str, line: int) -> int:
+    """Python ends a line at a lone CR, and git does not."""
+    lines = tree.lines(path)
+    if "\r" in (tree.text(path) or ""):
+        for number, text in enumerate(lines, 1):
+            line -= text.count("\r") + 1
+            if line <= 0:
+                return number
+        return len(lines)
+    return max(1, min(line, len(lines)))

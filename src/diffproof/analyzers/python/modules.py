@@ -1,0 +1,149 @@
+"""Which file of the repository an import means."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from posixpath import basename, dirname, join
+from typing import NamedTuple
+
+from diffproof.workspace.tree import Tree
+
+SUFFIXES = (".py", ".pyi")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+SOURCE_FOLDERS = ("", "src", "lib", "python")
+# Packages below these are samples, which often take the name of a real distribution.
+SAMPLES = re.compile(r"(^|/)(test\w*|examples?|docs?|fixtures|stubs|typings|templates?)(/|$)")
+# Text is enough here, and far quicker than a parse: a stray match costs one more exported file.
+IMPORT = re.compile(
+    r"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]*import\b|import\b)"
+    r"[ \t]*(\((?:[^)#]++|#.*+)*+|(?:\\\n|[^\n#;])*+)"
+)
+IMPORTED = re.compile(r"#.*|([\w.]+|\*)(?:\s+as\s+(\w+))?")
+
+
+class Import(NamedTuple):
+    module: str  # As written, with any leading dots.
+    name: str  # What `from` takes from it; "" for a plain `import`.
+    bound: str
+
+    @property
+    def dotted(self) -> str:
+        """The module that this is, if it is one."""
+        separator = "" if self.module.endswith(".") or not self.name else "."
+        return self.module + separator + self.name
+
+
+def imports_in(text: str) -> list[Import]:
+    return [
+        Import(source, name, alias or name)
+        if source
+        else Import(name, "", alias or name.partition(".")[0])
+        for source, names in IMPORT.findall(f"\n{text}")
+        for name, alias in IMPORTED.findall(names)
+        if name
+    ]
+
+
+def location_of(path: str) -> str:
+    """Where a file's module stands: `a/b` for both `a/b.py` and `a/b/__init__.py`."""
+    return path.rpartition(".")[0].removesuffix("/__init__")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders around a path, nearest first; the last is ""."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+class Modules:
+    """The modules of one revision. A root is a folder that would be on `sys.path`."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.files_at: dict[str, list[str]] = {}
+        for path in tree.files:
+            if path.endswith(SUFFIXES):
+                self.files_at.setdefault(location_of(path), []).append(path)
+        self._imports: dict[str, list[Import]] = {}
+        self._near: dict[str, list[str]] = {}
+
+    def imports(self, path: str) -> list[Import]:
+        if path not in self._imports:
+            self._imports[path] = imports_in(self.tree.text(path) or "")
+        return self._imports[path]
+
+    def is_package(self, folder: str) -> bool:
+        return f"{folder}/__init__.py" in self.tree.files
+
+    def offers(self, root: str, top: str) -> bool:
+        location = join(root, top)
+        return location in self.files_at or location in self.folders
+
+    def locate(self, importer: str, module: str) -> str | None:
+        """Where an imported module would stand, there or not; None if it is not this project's."""
+        name = module.lstrip(".")
+        if level := len(module) - len(name):
+            folders = list(ancestors(importer))[level - 1 :]
+            return join(folders[0], name.replace(".", "/")).rstrip("/") if folders else None
+        root = self.root_of(importer, module)
+        return None if root is None else join(root, name.replace(".", "/"))
+
+    def root_of(self, importer: str, module: str) -> str | None:
+        top = module.partition(".")[0]
+        if not top or top in sys.stdlib_module_names:
+            return None
+        near = self.near(importer)
+        if (root := next((r for r in near if join(r, top) in self.files_at), None)) is not None:
+            return root
+        if len(self._shared[top]) == 1:
+            return self._shared[top][0]
+        # A folder with no `__init__.py` counts only if it holds the module.
+        inside = module.replace(".", "/")
+        return next((r for r in (*near, *self._projects) if self._holds(r, inside)), None)
+
+    def near(self, path: str) -> list[str]:
+        """The roots that a file sees before all others, nearest first."""
+        home = dirname(path)
+        if home not in self._near:
+            around = list(ancestors(path))
+            self._near[home] = [
+                root
+                for index, folder in enumerate(around)
+                if folder in self._projects or not any(map(self.is_package, around[index:]))
+                for root in self._with_sources(folder)
+            ]
+        return self._near[home]
+
+    @cached_property
+    def folders(self) -> set[str]:
+        homes = {dirname(files[0]) for files in self.files_at.values()}
+        return {folder for home in homes for folder in ancestors(f"{home}/_")}
+
+    def _holds(self, root: str, inside: str) -> bool:
+        nested = "/" in inside or root in ("", "src")
+        return nested and self.offers(root, inside)
+
+    def _with_sources(self, folder: str) -> list[str]:
+        roots = [join(folder, name) if name else folder for name in SOURCE_FOLDERS]
+        return [r for r in roots if r == folder or (r in self.folders and not self.is_package(r))]
+
+    @cached_property
+    def _projects(self) -> dict[str, None]:
+        """The roots of the repository's distributions, in order."""
+        homes = {dirname(path) for path in self.tree.files if path.endswith(MANIFESTS)}
+        real = (h for h in sorted(homes) if not SAMPLES.search(h) and not self.is_package(h))
+        return dict.fromkeys(root for home in ("", *real) for root in self._with_sources(home))
+
+    @cached_property
+    def _shared(self) -> dict[str, list[str]]:
+        """For each name that any file could import, the roots that have it."""
+        shared = defaultdict(list)
+        for location in self.files_at:
+            root = dirname(location)
+            shallow = "/" not in root and not SAMPLES.search(root) and not self.is_package(root)
+            if root in self._projects or (shallow and self.is_package(location)):
+                shared[basename(location)].append(root)
+        return shared

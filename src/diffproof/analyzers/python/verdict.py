@@ -1,0 +1,151 @@
+"""Decide whether a diagnostic is a finding, a lead or nothing."""
+
+import re
+import sys
+from posixpath import dirname
+from typing import Literal
+
+from diffproof.analyzers.python.causes import QUOTED, Causes, subject_of
+from diffproof.analyzers.python.intent import Intent, foreseen
+from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.modules import Modules, location_of
+from diffproof.analyzers.python.rules import RULES, SYNTAX
+from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.analyzers.python.unbound import surely_unbound
+from diffproof.workspace.opening import Workspace
+
+# "likely" is a finding that never blocks.
+Verdict = Literal["sure", "likely", "lead"] | None
+
+# Code that makes names as it runs.
+DYNAMIC = re.compile(
+    r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]*\] *=[^=])|= *(globals|vars)\(\)"
+    r"|\(globals\(\)|, globals\(\)|sys\.modules\[|\bexec\(|__path__|sys\.meta_path|global_enum"
+)
+# Names that Python 2, a platform or an interactive shell provides.
+PROVIDED = {
+    *("unicode", "basestring", "long", "xrange", "unichr", "raw_input", "reload", "cmp", "buffer"),
+    *("execfile", "file", "reduce", "intern", "StandardError", "get_ipython", "display"),
+}
+COROUTINE = re.compile(r"(type|on|^Method `\w+` of type) `CoroutineType\[[^|]*\]`")
+
+
+def unawaited(found: Diagnostic) -> bool:
+    return bool(COROUTINE.search(found.message)) and "argument-type" not in found.rule
+
+
+class Judge:
+    def __init__(self, workspace: Workspace, head: Modules, causes: Causes) -> None:
+        self._workspace = workspace
+        self._head = head
+        self._causes = causes
+        self._intent = Intent(workspace)
+        # A patch alone does not say which other files exist.
+        self._partial = any(file.partial for file in workspace.change.files)
+
+    def verdict(self, found: Diagnostic, cause: Altered | None) -> Verdict:
+        if found.rule == SYNTAX:
+            return "sure"
+        kind, written = RULES[found.rule].kind, self._causes.written(found)
+        # Only the flow of a changed file can go wrong with no altered definition behind it.
+        local = kind in ("name", "unbound", "plain") and found.path in self._causes.files
+        if not (written or cause or local):
+            return None
+        verdict = "sure" if unawaited(found) else self._by_kind(found, cause)
+        if verdict and (written or not cause) and self._intent.silenced(found, written):
+            return None
+        if verdict in ("sure", "likely") and foreseen(self._causes.around(found), kind):
+            return "lead" if cause else None
+        return verdict
+
+    def _by_kind(self, found: Diagnostic, cause: Altered | None) -> Verdict:
+        match RULES[found.rule].kind:
+            case "name":
+                return self._name(found, cause)
+            case "unbound":
+                sure = surely_unbound(self._causes.around(found), subject_of(found))
+                return "sure" if sure else "lead"
+            case "module":
+                return self._module(found)
+            case "member" | "attribute" if found.message.startswith("Module `"):
+                return self._member(found, cause)
+            case "attribute":
+                return "sure" if cause and cause.owner and "None" not in found.message else "lead"
+            case "type":
+                return "sure" if cause and not self._causes.written(found) else "lead"
+        return "sure"
+
+    def _name(self, found: Diagnostic, cause: Altered | None) -> Verdict:
+        name = subject_of(found)
+        if self._intent.is_builtin(found.path, name):
+            return None
+        if self._is_open(found.path):
+            return "lead"
+        if not cause and DYNAMIC.search(self._head.tree.text(found.path) or ""):
+            return "lead"
+        return "likely" if name in PROVIDED and not cause else "sure"
+
+    def _module(self, found: Diagnostic) -> Verdict:
+        module = subject_of(found)
+        location = self._head.locate(found.path, module)
+        if self._partial or (location is not None and self._head.offers("", location)):
+            return None
+        if was := self._deleted(found.path, module):
+            return None if self._intent.is_built(was) else "sure"
+        if location is None:
+            return None
+        while not self._head.offers("", parent := dirname(location)) and parent:
+            location = parent
+        # Other distributions can add to a folder with no `__init__.py`.
+        closed = self._head.is_package(parent) or module.startswith(".")
+        if not closed or self._intent.is_built(location):
+            return None
+        extended = DYNAMIC.search(self._head.tree.text(f"{parent}/__init__.py") or "")
+        return "lead" if extended or location.rpartition("/")[2].startswith("_") else "sure"
+
+    def _deleted(self, importer: str, module: str) -> str | None:
+        """Where the module stood that the change took from under an import."""
+        tail = "/" + module.lstrip(".").replace(".", "/")
+        gone = (
+            f.old_path for f in self._workspace.change.files if f.status in ("deleted", "renamed")
+        )
+        if not any(path and f"/{location_of(path)}".endswith(tail) for path in gone):
+            return None
+        base = Modules(self._workspace.base)
+        location = base.locate(importer, module)
+        return location if location in base.files_at else None
+
+    def _member(self, found: Diagnostic, cause: Altered | None) -> Verdict:
+        module, name = QUOTED.findall(found.message)[0], subject_of(found)
+        if module.partition(".")[0] in sys.stdlib_module_names:
+            return "lead"  # It may be there in another version of Python.
+        location = self._head.locate(found.path, module)
+        if location is None or self._partial or self._head.offers(location, name):
+            return None
+        if self._head.is_package(location) and self._intent.is_built(f"{location}/{name}"):
+            return None
+        files = self._head.files_at.get(location, [])
+        if any(map(self._is_open, files)):
+            return "lead"
+        if cause:
+            return "sure"
+        text = "".join(self._head.tree.text(file) or "" for file in files)
+        # A name that the module mentions may be set by `global`, or be missing only from a stub.
+        unsure = not files or DYNAMIC.search(text) or re.search(rf"global .*\b{name}\b", text)
+        if unsure or len(files) > 1 or name.startswith("_"):
+            return "lead"
+        return "sure" if RULES[found.rule].kind == "member" else self._read(found, name)
+
+    def _read(self, found: Diagnostic, name: str) -> Verdict:
+        """A module's attribute exists after all if any file assigns it."""
+        assigned = self._head.tree.search(rf"\.{name} *=[^=]|[\"']{name}[\"']", ["*.py"])
+        return "lead" if assigned else "sure"
+
+    def _is_open(self, path: str, seen: frozenset[str] = frozenset()) -> bool:
+        """Whether a file takes all the names of a module that we cannot see."""
+        for each in self._head.imports(path):
+            if each.name == "*" and path not in seen:
+                files = self._head.files_at.get(self._head.locate(path, each.module) or "", [])
+                if self._partial or not files or self._is_open(files[0], seen | {path}):
+                    return True
+        return False
