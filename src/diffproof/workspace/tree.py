@@ -26,7 +26,7 @@ MAX_EXCERPT_COLUMNS = 400
 class Match(NamedTuple):
     path: str
     line: int
-    text: str  # What matched, not the whole line. Not redacted.
+    text: str  # What matched, or its whole line if that was asked for. Not redacted.
 
 
 def decode(data: bytes) -> str:
@@ -98,9 +98,11 @@ class Tree:
             self._roots[path] = syntax.parse(text, language) if language and parsed else None
         return self._roots[path]
 
-    def search(self, pattern: str, pathspecs: Sequence[str] = ()) -> list[Match]:
+    def search(
+        self, pattern: str, pathspecs: Sequence[str] = (), *, whole_lines: bool = False
+    ) -> list[Match]:
         """Every match of a Perl-style expression in the text files, from one `git grep`."""
-        options = ["-I", "-n", "-o", "-z", "-P", "-f", "-"]
+        options = ["-I", "-n", "-z", "-P", "-f", "-", *([] if whole_lines else ["-o"])]
         found = self.scratch.attempt(
             "grep", *options, self.oid, "--", *pathspecs, stdin=pattern.encode()
         )
