@@ -1,0 +1,1 @@
+"""Syntax-aware rules. They are data: see rules.toml."""
