@@ -1,40 +1,133 @@
-"""Answers on the code around a change."""
+"""Answers on the code around a change. Nothing is read until a question needs it."""
 
-import re
-from collections.abc import Callable, Sequence
+import posixpath
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 
-from diffproof.core.chat import estimate_tokens
-from diffproof.core.impact import Altered, Context, Impact
+from diffproof.core.finding import Location
+from diffproof.core.impact import Altered, Impact
+from diffproof.core.redaction import redact_all
 from diffproof.core.review import Analysis
+from diffproof.impact import clues, dangling, edits, references, selection, untested
+from diffproof.impact.clues import Clue
+from diffproof.impact.edits import Alteration, Edit
+from diffproof.impact.history import History
+from diffproof.impact.mentions import Mentions
+from diffproof.impact.uses import Uses
+from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
+from diffproof.workspace.syntax import extension
+
+LISTED_USES = 5
+SIBLINGS = 6
 
 
 class Survey:
+    """Safe to share between threads. `excluded` says why a file is never to be shown."""
+
     def __init__(self, workspace: Workspace, excluded: Callable[[str], str | None]) -> None:
         self._workspace = workspace
-        self._excluded = excluded
+        self._excluded = cache(excluded)
+        self._lock = threading.Lock()
+        self._edits = {
+            file.path: Edit(workspace, file)
+            for file in workspace.change.reviewable()
+            if not file.partial
+        }
+        self._uses = Uses(Mentions(workspace.head), self._edits, self._excluded)
+        self._hints: dict[str, list[Clue]] = {}
+        self._history: History | None = None
 
     def analysis(self) -> Analysis:
-        return Analysis(tools=("impact",))
+        """What the same facts show without a model."""
+        with self._lock:
+            found = self._searched
+            findings = (
+                *dangling.findings(self._workspace, found, self._edits, self._uses),
+                *untested.findings(self._workspace.head, found, self._uses),
+            )
+        return Analysis(findings=redact_all(findings), tools=("impact",))
 
     def altered(self) -> tuple[Altered, ...]:
-        return ()
+        with self._lock:
+            return self._listed(self._searched)
 
     def impact(self, paths: Sequence[str], tokens: int) -> Impact:
-        return Impact()
+        with self._lock:
+            history = self._search_all()
+            chunk = [self._edits[path] for path in sorted(set(paths)) if path in self._edits]
+            direct = [clue for edit in chunk for clue in self._direct[edit.path]]
+            every = direct + [clue for edit in chunk for clue in self._hints[edit.path]]
+            context, cut = selection.select(
+                chunk, every, self._uses, history, self._workspace.head, self._excluded, tokens
+            )
+            return redact_all(Impact(altered=self._listed(direct), context=context, cut=cut))
 
     def references(self, name: str, tokens: int) -> Impact:
-        head = self._workspace.head
-        context = []
-        for path, line, _ in head.search(rf"\b{re.escape(name)}\b"):
-            if self._excluded(path):
-                continue
-            excerpt = head.excerpt(path, line - 1, line + 1)
-            tokens -= estimate_tokens("\n".join([path, *excerpt.lines])) + 20
-            if tokens < 0:
-                break
-            context.append(Context(excerpt=excerpt, relation="use", name=name, why=f"uses {name}"))
-        return Impact(context=tuple(context))
+        return redact_all(references.find(self._workspace.head, self._excluded, name, tokens))
 
     def fan_in(self, path: str) -> int:
-        return 0
+        with self._lock:
+            found = self._direct.get(path, []) if self._searched else []
+            return len({user for clue in found for user in self._uses.users(clue)} - {path})
+
+    @cached_property
+    def _direct(self) -> dict[str, list[Clue]]:
+        return {path: clues.direct(edit) for path, edit in self._edits.items()}
+
+    @cached_property
+    def _searched(self) -> list[Clue]:
+        """Every direct clue, once it has been searched for."""
+        found = [clue for of_file in self._direct.values() for clue in of_file]
+        self._uses.search(found)
+        return found
+
+    def _search_all(self) -> History:
+        """One search serves every chunk of the change."""
+        if not self._history:
+            history = threads.start(lambda: History(self._workspace))
+            for path, edit in self._edits.items():
+                self._hints[path] = clues.hints(edit, self._siblings(edit))
+            both = (*self._direct.values(), *self._hints.values())
+            self._uses.search([clue for of_file in both for clue in of_file])
+            self._history = history()
+        return self._history
+
+    @cached_property
+    def _folders(self) -> dict[tuple[str, str], list[str]]:
+        folders: dict[tuple[str, str], list[str]] = {}
+        for path in self._workspace.base.files:
+            if not posixpath.basename(path).startswith("_"):
+                folders.setdefault((posixpath.dirname(path), extension(path)), []).append(path)
+        return folders
+
+    def _siblings(self, edit: Edit) -> list[str]:
+        """Some files of the same kind as a new one, from its folder."""
+        if edit.file.status != "added":
+            return []
+        return self._folders.get((posixpath.dirname(edit.path), extension(edit.path)), [])[
+            :SIBLINGS
+        ]
+
+    def _listed(self, found: Iterable[Clue]) -> tuple[Altered, ...]:
+        by_alteration: dict[Alteration, list[Clue]] = {}
+        for clue in found:
+            if clue.alteration and clue.weight >= clues.WEIGHTS[edits.ADDED]:
+                by_alteration.setdefault(clue.alteration, []).append(clue)
+        listed = []
+        for altered, its_clues in by_alteration.items():
+            best, total = max((self._uses.of(clue) for clue in its_clues), key=lambda f: f.total)
+            if total or altered.kind not in ("string", "setting"):
+                listed.append(
+                    Altered(
+                        name=f"{altered.owner}.{altered.name}" if altered.owner else altered.name,
+                        kind=altered.kind,
+                        path=altered.path,
+                        line=altered.line,
+                        how=altered.how,
+                        uses=tuple(Location(use.path, use.line) for use in best[:LISTED_USES]),
+                        use_count=total,
+                    )
+                )
+        return redact_all(tuple(listed))

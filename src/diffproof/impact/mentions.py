@@ -1,0 +1,61 @@
+"""The lines of a revision that mention some terms, from one search for all of them."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+from diffproof.impact import text
+from diffproof.workspace.tree import Match, Tree
+
+# Git cannot compile a much longer expression. Past this, every line is read instead.
+MAX_PATTERN_CHARACTERS = 12_000
+
+
+class Mentions:
+    """A term is a word, or words with punctuation between them. Not for two threads at once."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._found: dict[str, list[Match]] = {}
+
+    def __getitem__(self, term: str) -> list[Match]:
+        """In the order of paths and lines. The term must have been searched for."""
+        return self._found[term]
+
+    def search(self, terms: Iterable[str]) -> None:
+        found: dict[str, list[Match]] = {t: [] for t in terms if t not in self._found}
+        by_word: dict[str, list[str]] = {}
+        for term in found:
+            if parts := text.WORD.findall(term):
+                by_word.setdefault(max(reversed(parts), key=len), []).append(term)
+        if by_word:
+            pattern = _pattern([term for terms in by_word.values() for term in terms])
+            for match in self._tree.search(pattern, whole_lines=True):
+                if len(match.text) > text.MAX_COLUMNS:
+                    continue
+                for word in by_word.keys() & text.WORD.findall(match.text):
+                    for term in by_word[word]:
+                        if term == word or _holds(match.text, term):
+                            found[term].append(match)
+        self._found |= found
+
+
+def _holds(line: str, term: str) -> bool:
+    return term in line and bool(re.search(rf"(?<!\w){re.escape(term)}(?!\w)", line, re.ASCII))
+
+
+def _pattern(terms: list[str]) -> str:
+    if sum(map(len, terms)) > MAX_PATTERN_CHARACTERS:
+        return r"\w"
+    return rf"(?<!\w){_trie(sorted(terms), 3)}(?!\w)"
+
+
+def _trie(terms: list[str], depth: int) -> str:
+    """Alternatives grouped by their first letters, so that few are tried at each position."""
+    if len(terms) == 1 or not depth:
+        return f"(?:{'|'.join(map(re.escape, terms))})"
+    branches = [
+        re.escape(first) + _trie([term[1:] for term in group], depth - 1)
+        for first, group in groupby(terms, key=lambda term: term[:1])
+    ]
+    return f"(?:{'|'.join(branches)})"

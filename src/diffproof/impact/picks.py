@@ -1,0 +1,148 @@
+"""The stretches of code that compete for a place in the prompt."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from diffproof.impact import paths, text
+from diffproof.impact.clues import Clue
+from diffproof.impact.edits import Edit
+from diffproof.impact.outline import CALLABLE
+from diffproof.impact.uses import Use
+from diffproof.workspace.tree import Tree
+
+Relation = Literal["use", "enclosing", "definition", "test", "co-change"]
+
+NEARBY = 3  # Uses this close share one excerpt, and so add to each other's worth.
+DEFINITION_LINES = 12
+ENCLOSING_LINES = 30
+FOLLOWED_LINES = 60
+ASSIGNED = re.compile(r"([\w\s,(){}\[\].]+?)(?::[^=]+)?(?::=|(?<![=!<>])=(?![=>]))")
+
+
+class Pick(Struct, frozen=True):
+    score: float
+    path: str
+    line: int
+    relation: Relation
+    name: str
+    why: str
+    span: range | None = None  # By default, the statement on `line` and a little around it.
+
+
+def best_first(picks: Iterable[Pick]) -> list[Pick]:
+    return sorted(picks, key=lambda pick: (-pick.score, pick.path, pick.line, pick.why))
+
+
+def of_use(clue: Clue, use: Use) -> Pick:
+    relation: Relation = "test" if paths.role(use.path) == "test" else "use"
+    verb = "uses"
+    if use.defines and clue.form == "member":
+        verb = "overrides or shares the name of"
+    elif use.defines:
+        relation, verb = "definition", "defines"
+    return Pick(use.score, use.path, use.line, relation, clue.term, f"{verb} {clue.about}")
+
+
+def pooled(picks: Iterable[Pick]) -> list[Pick]:
+    """One pick a line. A line that several clues lead to, or lead near, is worth more."""
+    by_line: dict[tuple[str, int], dict[str, Pick]] = {}
+    for pick in best_first(picks):
+        by_line.setdefault((pick.path, pick.line), {}).setdefault(pick.name, pick)
+    totals = {place: sum(p.score for p in named.values()) for place, named in by_line.items()}
+    result = []
+    for (path, line), named in by_line.items():
+        near = sum(
+            totals.get((path, line + step), 0) for step in range(-NEARBY, NEARBY + 1) if step
+        )
+        pick, own = next(iter(named.values())), totals[path, line]
+        score = own + min(near * 0.4, own * 2)
+        result.append(Pick(score, path, line, pick.relation, pick.name, pick.why, pick.span))
+    return best_first(result)
+
+
+def span_of(pick: Pick, head: Tree) -> range:
+    lines = head.lines(pick.path)
+    if pick.span:
+        return pick.span
+    if text.defined(lines[pick.line - 1]) == pick.name:
+        return range(pick.line, text.block_end(lines, pick.line, DEFINITION_LINES) + 1)
+    margin = 2 if pick.score >= 0.1 else 1
+    return range(pick.line - margin, text.statement_end(lines, pick.line, 6) + margin + 1)
+
+
+def enclosing(edit: Edit) -> Iterator[Pick]:
+    """The function around each hunk: whole if it is short, else its head and the nearby lines."""
+    weight = 0.3 if paths.role(edit.path) == "source" else 0.02
+    hunks = edit.file.hunks if edit.file.status != "added" else ()
+    for hunk in hunks:
+        around = [d for d in edit.new.around(hunk.new_start) if d.kind in CALLABLE]
+        if not around:
+            continue
+        function, score = around[-1], weight / len(hunks) ** 0.5
+        spans = [function.lines]
+        if len(function.lines) > ENCLOSING_LINES:
+            head_end = text.statement_end(edit.new.lines, function.line, 8)
+            start, stop = function.lines.start, function.lines.stop
+            near = range(max(hunk.new_start - 10, start), min(hunk.new_end + 10, stop))
+            spans = [range(function.line, head_end + 1), near]
+        why = f"the rest of {function.name}(), around the change"
+        for span in spans:
+            yield Pick(score, edit.path, span.start, "enclosing", function.name, why, span)
+
+
+def consequences(pick: Pick, head: Tree) -> Iterator[Pick]:
+    """Where a use's result goes: into a variable, or out to the callers in the same file."""
+    lines = head.lines(pick.path)
+    function, start = text.enclosing(lines, pick.line)
+    assigned = ASSIGNED.match(lines[pick.line - 1].partition(pick.name)[0])
+    variables = set(text.WORD.findall(assigned[1])) - text.KEYWORDS if assigned else set()
+    if variables:
+        end = (
+            text.block_end(lines, start, pick.line - start + FOLLOWED_LINES)
+            if function
+            else len(lines)
+        )
+        readers = _holding(
+            lines, variables, range(pick.line + 1, min(end, pick.line + FOLLOWED_LINES) + 1)
+        )
+        for line in readers[:4]:
+            why = f"reads the result of line {pick.line}, which {pick.why}"
+            yield Pick(
+                pick.score * 0.6 / len(readers) ** 0.5, pick.path, line, "use", pick.name, why
+            )
+    if function and text.is_name(function):
+        callers = [n for n in _holding(lines, {function}, range(1, len(lines) + 1)) if n != start]
+        for line in callers[:3]:
+            why = f"calls {function}(), which {pick.why}"
+            yield Pick(pick.score * 0.4 / len(callers), pick.path, line, "use", function, why)
+
+
+def _holding(lines: Sequence[str], names: set[str], numbers: range) -> list[int]:
+    pattern = re.compile(rf"\b({'|'.join(names)})\b")
+    return [
+        n for n in numbers if pattern.search(lines[n - 1]) and not text.COMMENT.match(lines[n - 1])
+    ]
+
+
+def vocabulary(changed: Iterable[Edit]) -> set[str]:
+    """The words of the changed lines."""
+    lines = (line for edit in changed for line in (*edit.removed.values(), *edit.added.values()))
+    return {word for line in lines for word in text.words(line)}
+
+
+def lookalikes(lines: Sequence[str], wanted: set[str]) -> list[tuple[float, int]]:
+    """The lines most like the changed ones, best first, each with a likeness up to 1."""
+    shared = {
+        number: sorted(common)
+        for number, line in enumerate(lines, 1)
+        if (common := wanted.intersection(text.WORD.findall(line)))
+        and not text.COMMENT.match(line)
+        and not text.IMPORT.match(line[: text.MAX_COLUMNS])
+    }
+    counts = Counter(word for common in shared.values() for word in common)
+    scored = [(sum(counts[w] ** -0.5 for w in common), n) for n, common in shared.items()]
+    return [(min(score / 2, 1), n) for score, n in sorted(scored, key=lambda s: (-s[0], s[1]))]
