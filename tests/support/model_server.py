@@ -12,7 +12,12 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-PROTOCOLS = {"/chat/completions": "openai", "/v1/messages": "anthropic", "/api/chat": "ollama"}
+PROTOCOLS = {
+    "/chat/completions": "openai",
+    "/responses": "responses",
+    "/v1/messages": "anthropic",
+    "/api/chat": "ollama",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Answer:
     input_tokens: int | None = None  # Unset: a token for every four characters.
     output_tokens: int | None = None
     cached_tokens: int = 0  # The part of the input that came from the provider's cache.
-    extra: dict = field(default_factory=dict)  # More fields of the message; Anthropic: one block.
+    extra: dict = field(default_factory=dict)  # More fields of the message, or one more block.
 
 
 @dataclass(frozen=True)
@@ -58,14 +63,23 @@ class Request:
         return self.body["model"]
 
     @property
+    def _turns(self):
+        """The messages; the items of the Responses API are given the same shape."""
+        return self.body.get("messages") or [
+            {"role": "tool", "content": item["output"]} if "output" in item else item
+            for item in self.body["input"]
+            if "role" in item or "output" in item
+        ]
+
+    @property
     def system(self):
-        given = [_text(m["content"]) for m in self.body["messages"] if m["role"] == "system"]
+        given = [_text(m["content"]) for m in self._turns if m["role"] == "system"]
         return "\n".join(given) or _text(self.body.get("system"))
 
     @property
     def messages(self):
         """The text of each message after the system's, tool results included."""
-        return [_text(m.get("content")) for m in self.body["messages"] if m["role"] != "system"]
+        return [_text(m.get("content")) for m in self._turns if m["role"] != "system"]
 
     @property
     def text(self):
@@ -82,7 +96,7 @@ class Request:
     @property
     def tool_results(self):
         results = []
-        for message in self.body["messages"]:
+        for message in self._turns:
             content = message.get("content")
             if message["role"] == "tool":
                 results.append(_text(content))
@@ -92,20 +106,22 @@ class Request:
 
     @property
     def schema(self):
-        """The JSON Schema that the answer is held to, if any."""
+        """The JSON Schema that the answer is held to, or else the one that it is shown."""
         body = self.body
         found = (
             body.get("response_format", {}).get("json_schema", {}).get("schema")
             or body.get("output_config", {}).get("format", {}).get("schema")
+            or body.get("text", {}).get("format", {}).get("schema")
             or body.get("format")
         )
-        return found if isinstance(found, dict) else None
+        _, mark, shown = self.system.rpartition("in this schema:\n")
+        return found if isinstance(found, dict) else json.loads(shown) if mark else None
 
     @property
     def max_output(self):
-        body = self.body
-        named = body.get("max_completion_tokens") or body.get("max_tokens")
-        return named or body.get("options", {}).get("num_predict")
+        given = self.body | self.body.get("options", {})
+        names = ("max_completion_tokens", "max_output_tokens", "max_tokens", "num_predict")
+        return next((given[name] for name in names if name in given), None)
 
 
 def in_turn(*outcomes):
@@ -227,7 +243,7 @@ def _broken_rule(request):
 def _error(protocol, failure):
     if protocol == "ollama":
         return {"error": failure.message}
-    if protocol == "openai":
+    if protocol != "anthropic":
         return {"error": {"message": failure.message, "code": failure.status}}
     kind = {429: "rate_limit_error", 529: "overloaded_error"}.get(failure.status, "api_error")
     return {"type": "error", "error": {"type": kind, "message": failure.message}}
@@ -240,8 +256,8 @@ def _reply(request, answer):
     text = "" if calls else content if isinstance(content, str) else json.dumps(content)
     sent = len(request.text) // 4 + 1 if answer.input_tokens is None else answer.input_tokens
     received = len(text) // 4 + 1 if answer.output_tokens is None else answer.output_tokens
-    build = {"openai": _openai, "anthropic": _anthropic, "ollama": _ollama}[request.protocol]
-    return {"model": request.model} | build(answer, text, calls, sent, received)
+    build = {"openai": _openai, "responses": _responses, "anthropic": _anthropic, "ollama": _ollama}
+    return {"model": request.model} | build[request.protocol](answer, text, calls, sent, received)
 
 
 def _openai(answer, text, calls, sent, received):
@@ -263,6 +279,29 @@ def _openai(answer, text, calls, sent, received):
             "completion_tokens": received,
             "total_tokens": sent + received,
             "prompt_tokens_details": {"cached_tokens": answer.cached_tokens},
+        },
+    }
+
+
+def _responses(answer, text, calls, sent, received):
+    items = [answer.extra] if answer.extra else []
+    if text or answer.refused:
+        refusal = {"type": "refusal", "refusal": text}
+        part = refusal if answer.refused else {"type": "output_text", "text": text}
+        items.append({"type": "message", "role": "assistant", "content": [part]})
+    for call_id, call in calls.items():
+        named = {"name": call.name, "arguments": json.dumps(call.arguments)}
+        items.append({"type": "function_call", "call_id": call_id} | named)
+    return {
+        "object": "response",
+        "status": "incomplete" if answer.cut_off else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if answer.cut_off else None,
+        "error": None,
+        "output": items,
+        "usage": {
+            "input_tokens": sent,
+            "output_tokens": received,
+            "input_tokens_details": {"cached_tokens": answer.cached_tokens},
         },
     }
 

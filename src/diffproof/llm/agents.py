@@ -1,5 +1,6 @@
 """A bridge to installed agent programs. Only those that can run with every tool off are here."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -28,9 +29,10 @@ class Agent(Struct, frozen=True, kw_only=True):
     program: str
     arguments: tuple[str, ...]
     login: tuple[str, ...]  # More variables to pass on.
-    variables: dict[str, str] = {}
+    variables: dict[str, str] = {}  # `{max_output}` is filled in.
     # With a policy in one of these folders, the agent ignores ours.
     overriding_policies: tuple[str, ...] = ()
+    expands_at: bool = False  # It takes an `@word` in the prompt for a file, unless it is escaped.
 
 
 AGENTS = {
@@ -41,8 +43,11 @@ AGENTS = {
             *("--setting-sources", "", "--no-session-persistence"),
         ),
         login=("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"),
-        # Otherwise an `@path` in the reviewed code would attach that file.
-        variables={"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"},
+        variables={
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or an `@path` in the code would be read.
+            "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "{max_output}",
+        },
     ),
     "gemini-cli": Agent(
         program="gemini",
@@ -51,6 +56,7 @@ AGENTS = {
             *("--skip-trust", "--admin-policy", "../deny.toml"),
         ),
         login=("GOOGLE_CLOUD_PROJECT",),
+        expands_at=True,
         overriding_policies=(
             "/etc/gemini-cli/policies",
             "/Library/Application Support/GeminiCli/policies",
@@ -97,10 +103,14 @@ def run(call: Call, keys: Keys, timeout: float) -> Reply:
     agent = AGENTS[endpoint.provider]
     argv = [locate(endpoint, keys), *agent.arguments]
     argv += [f"--model={endpoint.model}"] if endpoint.model else []
-    env = {name: keys[name] for name in (*PASSED, *agent.login) if name in keys} | agent.variables
-    env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(call.max_output)
+    env = {name: keys[name] for name in (*PASSED, *agent.login) if name in keys}
+    env |= {name: v.format(max_output=call.max_output) for name, v in agent.variables.items()}
     turns = [f"# {message.role}\n\n{message.text}" for message in call.prompt.messages]
     text = "\n\n".join([f"# instructions\n\n{call.system_with_schema}", *turns])
+    if agent.expands_at:
+        text = (
+            text.replace("@", "\\@") + "\n\nEach at sign above has an added backslash. Ignore it."
+        )
     with tempfile.TemporaryDirectory(prefix="diffproof-") as scratch:
         (Path(scratch) / "deny.toml").write_text(DENY_ALL)
         empty = Path(scratch) / "empty"
@@ -131,4 +141,7 @@ def _reply(endpoint: Endpoint, done: process.Finished) -> Reply:
     if usage := output.usage:
         cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens
         tokens = Tokens(usage.input_tokens + cached, usage.output_tokens)
-    return Reply(Message("assistant", output.result or output.response), tokens)
+    text = output.result or output.response
+    if AGENTS[endpoint.provider].expands_at:
+        text = re.sub(r"\\{1,2}@", "@", text)
+    return Reply(Message("assistant", text), tokens)

@@ -26,10 +26,10 @@ class Breakers:
                 return
             if self._clock() - when < PAUSE_SECONDS:
                 raise ModelError(
-                    f"{why} After {FAILURES} failures it is left alone for {PAUSE_SECONDS} seconds.",
+                    f"{why} After {FAILURES} failures it is left alone for {PAUSE_SECONDS} s.",
                     "Try again later, or add `fallback_models`.",
                 )
-            # This caller makes the one trial; the others wait for its outcome.
+            # This caller makes the one trial; the others are still turned away.
             self._failing[_circuit(endpoint)] = (failures, self._clock(), why)
 
     def failed(self, endpoint: Endpoint, why: str) -> None:

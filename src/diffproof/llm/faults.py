@@ -32,9 +32,14 @@ FEATURES: tuple[tuple[Feature, str, str], ...] = (
         r"|\b(tools?|tool_choice|function.call\w*)\b.{0,80}(support|require|enabled|permitted)",
     ),
     (
+        "signed_reasoning",
+        r'"(signature|include|reasoning_content|reasoning_details)":',
+        r"signature|thinking.{0,3}block|encrypted.content|reasoning_(content|details)",
+    ),
+    (
         "effort",
-        r'"(reasoning_effort|effort|think|include)":',
-        r"effort|\bthink(ing)?\b.{0,30}support|support.{0,30}think|encrypted content is not",
+        r'"(reasoning_effort|effort|think)":',
+        r"effort|\bthink(ing)?\b.{0,30}support|support.{0,30}think",
     ),
     ("json_schema", r'"json_schema"|"format":\{"type":"object"', FORMAT),
     ("json_object", r'"json_object"|"format":"json"', FORMAT),
@@ -70,7 +75,7 @@ def fault(endpoint: Endpoint, response: Response, request: Json | None = None) -
             wait=wait,
             outage=status != 429 or wait is None,
         )
-    return Fault(problem, _remedy(endpoint, status))
+    return Fault(problem, _remedy(endpoint, status, words))
 
 
 def quote(endpoint: Endpoint, text: str) -> str:
@@ -81,7 +86,7 @@ def quote(endpoint: Endpoint, text: str) -> str:
     return f"{line.rstrip('.') or 'no reason given'}."
 
 
-def _remedy(endpoint: Endpoint, status: int) -> str:
+def _remedy(endpoint: Endpoint, status: int, words: str) -> str:
     if status in (401, 403):
         return f"It needs a valid key. {endpoint.key_remedy}"
     if status == 404 and endpoint.wire == "ollama":
@@ -90,13 +95,15 @@ def _remedy(endpoint: Endpoint, status: int) -> str:
         return "Check the model's name and the base URL, which often ends in /v1."
     if 300 <= status < 400:
         return "Redirects are not followed: set the base URL to the final address."
+    if re.search(r"max_\w*tokens", words):
+        return f'Set `max_output_tokens` under [models."{endpoint.name}"] to what the model allows.'
     return f'Check the settings under [models."{endpoint.name}"].'
 
 
 def _error(data: bytes) -> Any:
     try:
         body = msgspec.json.decode(data)
-    except (ValueError, msgspec.DecodeError):
+    except (ValueError, msgspec.DecodeError, RecursionError):
         return None
     if isinstance(body, list) and body:  # Google wraps its errors in a list.
         body = body[0]

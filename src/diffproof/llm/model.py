@@ -1,4 +1,4 @@
-"""One model in one review: its attempts, each reserved and charged, and what it turns out to lack."""
+"""One model in one review: its attempts, each reserved and charged, and what it lacks."""
 
 import threading
 import time
@@ -84,20 +84,12 @@ class Model:
         """A reply of up to `wanted` tokens, after any retries that passing faults call for."""
         pauses = list(BACKOFF_SECONDS)
         while True:
-            lacks = self.lacks
-            call = Call(
-                endpoint=self.endpoint,
-                prompt=_without_tools(prompt) if "tools" in lacks else prompt,
-                effort=None if "effort" in lacks else effort,
-                window=self.facts.window,
-                max_output=wanted,
-                lacks=lacks,
-            )
             try:
                 with self._turn, self._shared.slots:
+                    call = self._call(prompt, effort, wanted)
                     return self._attempt(call, min(least, wanted))
             except Fault as error:
-                if error.lacks and error.lacks not in lacks:
+                if error.lacks and error.lacks not in call.lacks:
                     self.lacks |= {error.lacks}
                     self._note(prompt, f"{error.problem} Asking without {error.lacks}.")
                     continue
@@ -107,6 +99,17 @@ class Model:
                 pause = pause if error.wait is None else error.wait
                 self._note(prompt, f"{error.problem} Trying again in {pause:.1f} s.")
                 time.sleep(pause)
+
+    def _call(self, prompt: Prompt, effort: Effort | None, max_output: int) -> Call:
+        lacks = self.lacks
+        return Call(
+            endpoint=self.endpoint,
+            prompt=_without_tools(prompt) if "tools" in lacks else prompt,
+            effort=None if "effort" in lacks else effort,
+            window=self.facts.window,
+            max_output=max_output,
+            lacks=lacks,
+        )
 
     def _attempt(self, call: Call, least: int) -> Reply:
         shared = self._shared

@@ -13,7 +13,7 @@ from diffproof.llm.wire import Call, Count, Ending, Json, Reply, Tokens, as_text
 
 ROUTE = "/chat/completions"
 ENDINGS: dict[str | None, Ending] = {"length": "cut off", "content_filter": "refused"}
-# Gemini refuses a tool call without a signature, and takes this one for a call that it did not make.
+# Gemini refuses a tool call without a signature, and takes this one for those of other models.
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 

@@ -60,7 +60,7 @@ def body(call: Call) -> Json:
         "max_output_tokens": call.max_output,
         "store": False,
     }
-    if "effort" not in call.lacks and prompt.tools:
+    if prompt.tools and "signed_reasoning" not in call.lacks:
         request["include"] = ["reasoning.encrypted_content"]
     if call.effort:
         request["reasoning"] = {"effort": call.effort}

@@ -99,7 +99,8 @@ class ModelPool:
                         model.lacks |= {"tools"}
                     return result
 
-        errors: list[ModelError] = []
+        passed_over = obstacle(self._chains[prompt.role][0], self._shared.settings)
+        errors = [passed_over] if passed_over else []
         for model in models:
             if errors:
                 detail = f"{errors[-1].problem} Falling back to {model.endpoint.name}."
@@ -118,12 +119,15 @@ class ModelPool:
         raise _joined(ModelError, errors, errors[0].remedy)
 
     def _usable(self, role: Role) -> list[Model]:
+        if role not in self._chains and role == "local":
+            raise ModelError(
+                "No model is set for the `local` role.",
+                "Run `diffproof config set roles.local.model ollama:NAME`.",
+            )
         if role not in self._chains:
             raise ModelError(
-                "No model is set for the `local` role." if role == "local" else "No model is set.",
-                "Run `diffproof config set roles.local.model ollama:NAME`."
-                if role == "local"
-                else "Pass --model PROVIDER:NAME, or run `diffproof config set model PROVIDER:NAME`.",
+                "No model is set.",
+                "Pass --model PROVIDER:NAME, or run `diffproof config set model PROVIDER:NAME`.",
             )
         obstacles = {e.name: obstacle(e, self._shared.settings) for e in self._chains[role]}
         if usable := [self._models[name] for name, error in obstacles.items() if not error]:

@@ -120,7 +120,8 @@ def _tiers(price: Any) -> tuple[Rates, ...]:
     sent, received, read, written = (getattr(price, name) for name in RATE_NAMES)
     if sent is None or received is None:
         return ()
-    columns = (sent, received, read or sent, written or sent)
+    read, written = read or sent, written or sent
+    columns = (sent, received, read, written)
     starts = {tier.start for column in columns for tier in getattr(column, "tiers", ())}
 
     def rate(column: Any, above: int) -> float:
@@ -128,6 +129,6 @@ def _tiers(price: Any) -> tuple[Rates, ...]:
         return float(reached[-1] if reached else getattr(column, "base", column))
 
     return tuple(
-        Rates(*(rate(column, above) for column in columns), above=above)  # type: ignore[misc]
-        for above in sorted({-1, *starts})
+        Rates(rate(sent, at), rate(received, at), rate(read, at), rate(written, at), at)
+        for at in sorted({-1, *starts})
     )

@@ -13,7 +13,9 @@ from diffproof.llm.endpoints import Endpoint
 Json = dict[str, Any]
 Count = Annotated[int, Meta(ge=0)]
 # What a server may turn out to lack. A request is then sent again without it.
-Feature = Literal["json_schema", "json_object", "tools", "effort", "max_tokens", "cache_marks"]
+Feature = Literal[
+    "json_schema", "json_object", "tools", "effort", "max_tokens", "cache_marks", "signed_reasoning"
+]
 Ending = Literal["complete", "cut off", "refused"]
 
 
@@ -46,6 +48,8 @@ class Call(Struct, frozen=True, kw_only=True):
 
     def echo(self, message: Message) -> Any:
         """What this model asked to get back with one of its own messages."""
+        if "signed_reasoning" in self.lacks:
+            return None
         return (message.opaque or {}).get(self.endpoint.name)
 
     def keep(self, data: Any) -> Json | None:
@@ -100,7 +104,7 @@ def as_object(text: str) -> Json:
     """A tool call's arguments, for protocols that cannot carry broken JSON."""
     try:
         return msgspec.json.decode(text, type=Json)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return {}
 
 
