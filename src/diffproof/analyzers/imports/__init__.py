@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript imports of files and exports that are not there."""
