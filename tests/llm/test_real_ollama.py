@@ -60,7 +60,7 @@ def test_an_oversize_prompt_is_refused(ollama, pool):
 
 def test_a_prompt_cut_by_the_compatible_api_is_noticed(ollama, pool):
     with pytest.raises(ModelError, match=r"cut the prompt.*--model ollama:tiny"):
-        ask(pool(ollama, "openai:tiny", facts=SMALL), OVERSIZE)
+        ask(pool(ollama, "openai:tiny", facts=SMALL), OVERSIZE[:1200])
 
 
 def test_a_model_that_was_not_pulled(ollama, pool):

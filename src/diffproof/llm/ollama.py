@@ -92,7 +92,10 @@ def check_uncut(call: Call, tokens_read: int) -> None:
     text = " ".join([call.system_with_schema, *(m.text for m in call.prompt.messages)])
     least = len(re.sub(r"(.)\1+", r"\1", " ".join(text.split()))) // MOST_CHARACTERS_A_TOKEN
     native = call.endpoint.wire == "ollama"
-    if max(tokens_read, SMALLEST_CUT) < least or (native and tokens_read >= call.window):
+    # The compatible API does not tell its window, but cuts to a power of two, or just over.
+    round_size = tokens_read > SMALLEST_CUT and (tokens_read // 8).bit_count() == 1
+    full = tokens_read >= call.window if native else round_size
+    if full or max(tokens_read, SMALLEST_CUT) < least:
         raise Fault(
             f"Ollama cut the prompt to {tokens_read:,} tokens for {call.endpoint.name}.",
             f'Update Ollama, and set `window` under [models."{call.endpoint.name}"] to what the '

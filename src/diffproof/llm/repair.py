@@ -41,7 +41,7 @@ def usable_answer(
     added = [Message("assistant", said)] if shown else []
     added.append(Message("user", f"{complaint} Answer again, in the form that was asked for."))
     # A model that wrote a bad answer is done with its tools, so the schema can be enforced.
-    last_turn = prompt.last_turn or bool(shown and not reply.message.tool_calls)
+    last_turn = prompt.last_turn or bool(said.strip() and not reply.message.tool_calls)
     again = replace(prompt, messages=(*prompt.messages, *added), last_turn=last_turn)
 
     reply = model.send(again, effort, wanted, least)

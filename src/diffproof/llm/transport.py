@@ -81,12 +81,12 @@ class Transport:
 
         with self._lock:
             if endpoint.url not in self._clients:
-                remote = not is_loopback(endpoint.url)
-                secure = remote or urlsplit(endpoint.url).scheme == "https"
+                # Plain HTTP has no use for certificates, which are slow to load.
+                tls = urlsplit(endpoint.url).scheme == "https"
                 try:
-                    # A transport of our own turns proxies off; no TLS, no certificates to load.
-                    direct = None if remote else httpx2.HTTPTransport(verify=secure)
-                    self._clients[endpoint.url] = httpx2.Client(transport=direct)
+                    # A transport of our own turns proxies off.
+                    direct = httpx2.HTTPTransport(verify=tls) if is_loopback(endpoint.url) else None
+                    self._clients[endpoint.url] = httpx2.Client(transport=direct, verify=tls)
                 except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
                     raise Fault(
                         f"Cannot set up a connection to {endpoint.host} ({type(error).__name__}).",
