@@ -66,7 +66,9 @@ def _stack(brief: Brief) -> str:
     head = brief.workspace.head
     manifests = sorted(str(folder / name) for folder in folders for name in MANIFESTS)
     text = "\n".join(
-        head.text(path) or "" for path in manifests if path in head.files and not brief.excluded(path)
+        head.text(path) or ""
+        for path in manifests
+        if path in head.files and not brief.excluded(path)
     )
     languages = sorted({language for path in paths if (language := language_of(path))})
     frameworks = sorted({name.lower() for name in FRAMEWORK.findall(text)})

@@ -23,7 +23,9 @@ from diffproof.engine.quotes import Span, locate
 
 # Models are asked to flag such claims themselves. This catches the usual one when they do not.
 _RELEASED = r"(?:version|release|v?\d+\.\d+[\w.]*|@v\d+|model (?:name|id))"
-_ABSENT = r"(?:does not|doesn't|do not) exist|(?:not|never)(?: yet)?(?: been)? (?:released|published)"
+_ABSENT = (
+    r"(?:does not|doesn't|do not) exist|(?:not|never)(?: yet)?(?: been)? (?:released|published)"
+)
 OUTSIDE_CLAIM = re.compile(
     rf"(?i)(?<![\w`]){_RELEASED}(?:[^\w\n]+[\w.-]+){{0,3}}?\W+(?:{_ABSENT})"
     r"|\b(?:no such|non-?existent|unreleased|unpublished) (?:\S+ )?(?:version|release)\b"
@@ -109,6 +111,9 @@ def _with_cause(
     if finding.path in files:
         return finding
     for altered in impact.altered:
-        if any(u.path == finding.path and finding.line <= u.line <= finding.end_line for u in altered.uses):
+        if any(
+            u.path == finding.path and finding.line <= u.line <= finding.end_line
+            for u in altered.uses
+        ):
             return replace(finding, cause=Location(altered.path, altered.line))
     return replace(finding, dropped="it is in an untouched file, and names no cause in the change")

@@ -124,3 +124,15 @@ def _apart(above: Row, below: Row) -> tuple[int, ...]:
     indent = len(below.text) - len(below.text.lstrip())
     paragraph = not above.text.strip() and bool(below.text.strip())
     return below.after_gap, paragraph, -indent if paragraph else 0, lot(below.text)
+
+
+def around(diff: Listing, file: FileChange, line: int, reach: int) -> Listing:
+    """The rows of a diff near a line of head, or of base if the file is deleted."""
+
+    def distance(index: int) -> int:
+        row = diff.rows[index]
+        moved = row.side == "base" and file.status != "deleted"
+        return abs((file.line_at_head(row.line) if moved else row.line) - line)
+
+    middle = min(range(len(diff.rows)), key=distance, default=0)
+    return diff._replace(rows=diff.rows[max(middle - reach, 0) : middle + reach + 1])

@@ -19,7 +19,8 @@ from diffproof.engine.prose import CUT, clipped, fenced, joined, one_line, token
 MAX_DIFF_TOKENS = 8000
 MIN_DIFF_TOKENS = 300
 CODE_SHARE = 0.7
-OUR_TOKENS = 2200  # The system prompt, a lens and the schema of the answer.
+LENS_TOKENS = 400
+OUR_TOKENS = 1700 + LENS_TOKENS  # The system prompt, the task and the schema of the answer.
 MAX_OVERVIEW_TOKENS, MAX_GUIDE_TOKENS, MAX_KNOWN_TOKENS = 12_000, 6000, 3000
 TEST_AFFIX = re.compile(r"^test_|(_tests?|Tests?|_spec)$")
 
@@ -104,7 +105,9 @@ def _impact(brief: Brief, pieces: list[Listing], tokens: int) -> Impact:
     def adds(context: Context) -> bool:
         excerpt = context.excerpt
         lines = range(excerpt.start, excerpt.end + 1)
-        return not brief.excluded(excerpt.path) and any((excerpt.path, n) not in shown for n in lines)
+        return not brief.excluded(excerpt.path) and any(
+            (excerpt.path, n) not in shown for n in lines
+        )
 
     offered = {listing.of_context(context): context for context in impact.context if adds(context)}
     kept = listing.within(offered, tokens)
@@ -150,7 +153,9 @@ def _part(
     hints = listing.within((_lead(brief, lead) for lead in leads), room.known // 3)
     reported = "\n".join(one_line(f"{f.path}:{f.line} {f.rule}: {f.title}") for f in known)
     text = joined(
-        fenced("The project's instruction files", joined(*(f"=== {p}\n{t}" for p, t in guides.items()))),
+        fenced(
+            "The project's instruction files", joined(*(f"=== {p}\n{t}" for p, t in guides.items()))
+        ),
         fenced("The diff to review", text_of(pieces)),
         fenced("Affected code, as it stands after the change", text_of(context)),
         fenced("Lists that were cut short", clipped("\n".join(impact.cut), room.known // 3)),

@@ -1,0 +1,111 @@
+"""Findings laid out with the code that decides them, so that most need no tool to check."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from diffproof.core.chat import estimate_tokens
+from diffproof.core.finding import Finding
+from diffproof.engine import listing
+from diffproof.engine.brief import Brief
+from diffproof.engine.draft import Claim
+from diffproof.engine.listing import Listing
+from diffproof.engine.parts import Part
+from diffproof.engine.prose import clipped, fenced, joined, one_line, tokens_of
+from diffproof.workspace.syntax import enclosing_symbol
+
+MAX_CLAIMS = 10  # In one prompt.
+MAX_CLAIM_TOKENS, MIN_EVIDENCE_TOKENS, MAX_EVIDENCE_TOKENS = 500, 700, 2000
+ABOVE, BELOW, NEAR = 25, 12, 4
+NAMES, NAME_TOKENS = 3, 400
+CALLED = re.compile(r"([A-Za-z_]\w{3,})\s*\(")
+
+
+class Dossier(Struct, frozen=True):
+    claims: dict[str, Claim]  # By the id that the model answers with.
+    shared: tuple[str, ...]
+    text: str
+    listings: tuple[Listing, ...]
+
+
+def dossiers(
+    brief: Brief, part: Part, claims: Sequence[Claim], room: int, tools: Sequence[Claim] = ()
+) -> list[Dossier]:
+    """As few as fit the room. The first also lists the tools' findings in `tools`."""
+    each = MAX_CLAIM_TOKENS + MIN_EVIDENCE_TOKENS
+    # In a small window the part gives way: the evidence includes the diff around each finding.
+    whole = room - tokens_of([part.overview, part.text]) >= 2 * each
+    shared = (part.overview, part.text) if whole else ()
+    room -= tokens_of(shared)
+    size = min(max(room // each, 1), MAX_CLAIMS)
+    made = []
+    for at in range(0, len(claims), size):
+        batch = {f"F{n}": claim for n, claim in enumerate(claims[at : at + size], 1)}
+        listed = {f"T{n}": claim for n, claim in enumerate(tools[:size], 1) if whole and not at}
+        text = joined(
+            fenced("Findings", joined(*(describe(key, c.finding) for key, c in batch.items()))),
+            fenced("Tools' findings", "\n".join(_heading(k, c.finding) for k, c in listed.items())),
+        )
+        share = min((room - estimate_tokens(text)) // len(batch), MAX_EVIDENCE_TOKENS)
+        sent = list(part.listings) if whole else []
+        before = len(sent)
+        for claim in batch.values():
+            sent += _fresh(_evidence(brief, claim.finding), sent, share)
+        code = fenced("Code around the findings", listing.text_of(sent[before:]))
+        made.append(Dossier(batch | listed, shared, joined(code, text), tuple(sent)))
+    return made
+
+
+def describe(key: str, finding: Finding) -> str:
+    quotes = (f"Cites {c.path}:{c.line} ({c.kind}, {c.side}): {c.detail}" for c in finding.evidence)
+    doubt = [f"Disputed: {finding.disputed}"] if finding.disputed else []
+    text = "\n".join([_heading(key, finding), finding.message, *doubt, *quotes])
+    return clipped(text, MAX_CLAIM_TOKENS)
+
+
+def _heading(key: str, finding: Finding) -> str:
+    place = f"{finding.path}:{finding.line}"
+    return one_line(f"{key} {place} [{finding.severity}, {finding.rule}] {finding.title}")
+
+
+def _evidence(brief: Brief, finding: Finding) -> list[Listing]:
+    """Most telling first: the lines, their diff, their surroundings, then callers and callees."""
+    head = brief.workspace.head
+    places = [(finding.path, finding.line)]
+    places += [(finding.cause.path, finding.cause.line)] if finding.cause else []
+    changed = {file.path: file for file in brief.workspace.change.reviewable()}
+    found = []
+    for path, line in places:
+        if path in changed:
+            diff = listing.of_diff(brief, changed[path])
+            found.append(listing.around(diff, changed[path], line, 3 * NEAR))
+        else:
+            found.append(
+                listing.of_excerpt(head.excerpt(path, line - NEAR, line + NEAR), "untouched")
+            )
+    for path, line in places:
+        excerpt = head.excerpt(path, line - ABOVE, line + BELOW)
+        found.append(listing.of_excerpt(excerpt, f"around line {line}"))
+    root = head.syntax(finding.path)
+    enclosing = enclosing_symbol(root, finding.line).rpartition(".")[2] if root else ""
+    quoted = head.shown(finding.path)[finding.line - 1 : finding.end_line]
+    names = dict.fromkeys(filter(None, [enclosing, *CALLED.findall("\n".join(quoted))]))
+    for name in list(names)[:NAMES]:
+        impact = brief.surveyor.references(name, NAME_TOKENS)
+        more = "; other uses are not shown" * bool(impact.cut)
+        found += [listing.of_excerpt(c.excerpt, c.why + more) for c in impact.context]
+    return [item for item in found if not brief.excluded(item.path)]
+
+
+def _fresh(offered: list[Listing], sent: list[Listing], tokens: int) -> list[Listing]:
+    """Those that fit and add a line."""
+    seen = {(item.path, row.side, row.line) for item in sent for row in item.rows}
+    kept = []
+    for item in offered:
+        rows = {(item.path, row.side, row.line) for row in item.rows}
+        if not rows <= seen and item.tokens <= tokens:
+            kept.append(item)
+            seen |= rows
+            tokens -= item.tokens
+    return kept
