@@ -29,7 +29,6 @@ WEIGHTS = {
 ROLE_WEIGHTS = {"source": 1.0, "test": 0.1, "docs": 0.1, "record": 0.0}
 MAX_HINTS = 60  # For one file.
 CALL = re.compile(r"\b([A-Za-z_]\w*)(?:!|<[^()]*>)?\(")
-CHAIN = re.compile(r"(?=\b([A-Za-z_]\w*(?:\.|::)[A-Za-z_]\w*))")
 DEFAULT_EXPORT = re.compile(r"\s*(export default|module\.exports\s*=)")
 
 # symbol: a name that `home` defines.  member: the same, reached through a receiver.
@@ -206,11 +205,5 @@ def _changed_words(edit: Edit) -> Iterator[Hint]:
 
 
 def _names(line: str) -> list[str]:
-    chains = [
-        c
-        for c in CHAIN.findall(line[: text.MAX_COLUMNS])
-        if text.words(c.replace(":", ".").rpartition(".")[2])
-    ]
-    return [
-        word for word in text.words(line) if text.is_distinctive(word) or len(word) > 8
-    ] + chains
+    rare = [word for word in text.words(line) if text.is_distinctive(word) or len(word) > 8]
+    return rare + text.chains(line)

@@ -101,12 +101,13 @@ class Edit:
             return REMOVED if old else ADDED
         if new[0].kind not in CALLABLE:
             return MEMBERS if new[0].kind == "class" else VALUE
+        was, now = ([result(d, facts) for d in side] for side in (old, new))
+        if all(shapes for _, shapes in was) and not any(shapes for _, shapes in now):
+            return NO_RESULT
         if list(map(signature, old)) != list(map(signature, new)):
             return SIGNATURE
-        was, now = ([result(d, facts) for d in side] for side in (old, new))
         if was != now:
-            emptied = all(shapes for _, shapes in was) and not any(shapes for _, shapes in now)
-            return NO_RESULT if emptied else RETURNS
+            return RETURNS
         raised, raises = (
             {error for d in side for error in re.findall(facts.raises, d.node.text())}
             for side in (old, new)

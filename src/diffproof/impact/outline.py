@@ -31,6 +31,10 @@ class Definition(Struct, frozen=True, eq=False):
     parent: "Definition | None"
 
     @property
+    def decorated(self) -> bool:
+        return self.lines.start < self.line
+
+    @property
     def local(self) -> bool:
         """Whether it lives and dies inside a function."""
         parent = self.parent

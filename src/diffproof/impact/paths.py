@@ -46,6 +46,10 @@ def module_name(path: str) -> str:
     return posixpath.basename(module_path(path))
 
 
+def dotted(path: str) -> str:
+    return module_path(path).removeprefix("src/").replace("/", ".")
+
+
 def imports(importer: str, line: str, target: str) -> bool:
     """Whether a line that holds the name of the target's module imports that very module."""
     if not text.IMPORT.match(line):
@@ -57,7 +61,7 @@ def imports(importer: str, line: str, target: str) -> bool:
         reached = posixpath.normpath(posixpath.join(here, step))
         if quoted:
             return wanted in (reached, module_path(reached))
-        return (reached.removeprefix(".") or "") in (wanted, posixpath.dirname(wanted))
+        return reached.removeprefix(".") in (wanted, posixpath.dirname(wanted))
     package = posixpath.basename(posixpath.dirname(wanted))
     at_root = package in ("", "src", "lib") or posixpath.dirname(wanted) == here
     return at_root or package.replace("-", "_") in text.WORD.findall(line.replace("-", "_"))

@@ -128,21 +128,22 @@ def _holding(lines: Sequence[str], names: set[str], numbers: range) -> list[int]
     ]
 
 
-def vocabulary(changed: Iterable[Edit]) -> set[str]:
-    """The words of the changed lines."""
+def vocabulary(changed: Iterable[Edit]) -> Counter[str]:
+    """How many of the changed lines hold each word, and each pair such as `request.headers`."""
     lines = (line for edit in changed for line in (*edit.removed.values(), *edit.added.values()))
-    return {word for line in lines for word in text.words(line)}
+    return Counter(term for line in lines for term in {*text.words(line), *text.chains(line)})
 
 
-def lookalikes(lines: Sequence[str], wanted: set[str]) -> list[tuple[float, int]]:
+def lookalikes(lines: Sequence[str], wanted: Counter[str]) -> list[tuple[float, int]]:
     """The lines most like the changed ones, best first, each with a likeness up to 1."""
     shared = {
-        number: sorted(common)
+        number: sorted(common | (wanted.keys() & text.chains(line)))
         for number, line in enumerate(lines, 1)
-        if (common := wanted.intersection(text.WORD.findall(line)))
+        if (common := wanted.keys() & text.WORD.findall(line))
         and not text.COMMENT.match(line)
         and not text.IMPORT.match(line[: text.MAX_COLUMNS])
     }
-    counts = Counter(word for common in shared.values() for word in common)
-    scored = [(sum(counts[w] ** -0.5 for w in common), n) for n, common in shared.items()]
-    return [(min(score / 2, 1), n) for score, n in sorted(scored, key=lambda s: (-s[0], s[1]))]
+    counts = Counter(term for common in shared.values() for term in common)
+    worth = {term: (min(wanted[term], 4) / counts[term]) ** 0.5 for term in counts}
+    scored = sorted((-sum(map(worth.__getitem__, common)), n) for n, common in shared.items())
+    return [(score / (score - 2), number) for score, number in scored]

@@ -15,7 +15,7 @@ from diffproof.workspace.tree import Tree
 
 DIFF_CONTEXT = 3
 MIN_SCORE = 0.01  # Below this a line would only dilute the prompt.
-FOLLOWED_USES = 10
+FOLLOWED_USES = 25
 RELATED_FILES = 5
 LOOKALIKES = 4  # In each related file.
 NAMED_CUTS = 6

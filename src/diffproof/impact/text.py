@@ -10,6 +10,7 @@ IMPORT = re.compile(
     r"""|.*\b(from\s*|require\(|import\()["']"""
 )
 STRING = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`""")
+CHAIN = re.compile(r"(?=\b([A-Za-z_]\w*(?:\.|::)([A-Za-z_]\w*)))", re.ASCII)
 KEY = re.compile(r"\w[\w./:-]{1,78}\w", re.ASCII)
 DEFINES = re.compile(
     r"\b(?:def|class|function\*?|fn|struct|enum|trait|interface|type|func(?: \([^()]*\))?) (\w+)"
@@ -26,7 +27,7 @@ KEYWORDS = frozenset(
     new nil none not null number object option optional override package pass private protected
     pub public raise range require result return self set some static str string struct super
     switch the this throw throws true try tuple type typeof undefined use usize var vec void
-    while with yield""".split()  # noqa: SIM905 - a list would take a line for each word
+    while with yield classmethod staticmethod property""".split()  # noqa: SIM905 - a list would take a line for each word
 )
 MAX_COLUMNS = 500  # A longer line is data.
 MAX_LOOKBACK = 200
@@ -35,6 +36,11 @@ MAX_LOOKBACK = 200
 def words(line: str) -> list[str]:
     """Those that could be a name of the project's own."""
     return [word for word in WORD.findall(line[:MAX_COLUMNS]) if is_name(word)]
+
+
+def chains(line: str) -> list[str]:
+    """Each name with the one that it is taken from, such as `request.headers`."""
+    return [pair for pair, member in CHAIN.findall(line[:MAX_COLUMNS]) if is_name(member)]
 
 
 def is_name(word: str) -> bool:

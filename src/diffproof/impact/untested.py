@@ -25,6 +25,7 @@ def findings(head: Tree, clues: Sequence[Clue], uses: Uses) -> list[Finding]:
         and clue.term == altered.name
         and _is_public(head, altered)
         and not _is_tested(head, altered, uses.mentions(clue.term))
+        and not _is_inside_tested_class(altered, uses.importers(clue.home))
     ]
     if not gaps:
         return []
@@ -44,7 +45,7 @@ def _is_public(head: Tree, altered: Alteration) -> bool:
     return (
         paths.role(altered.path) == "source"
         and not hidden
-        and definition.lines.start == altered.line
+        and not definition.decorated
         and bool(re.search(facts.public, line))
     )
 
@@ -56,6 +57,12 @@ def _is_tested(head: Tree, altered: Alteration, mentions: list[Match]) -> bool:
         return True  # One of several implementations, which tests reach through their caller.
     inline = (head.text(altered.path) or "").partition(INLINE_TESTS)[2]
     return altered.name in inline
+
+
+def _is_inside_tested_class(altered: Alteration, importers: frozenset[str]) -> bool:
+    """Tests of a class reach most of its methods without naming them."""
+    inner = bool(altered.owner) and altered.how not in (edits.ADDED, edits.SIGNATURE)
+    return inner and any(paths.role(path) == "test" for path in importers)
 
 
 def _finding(altered: Alteration) -> Finding:

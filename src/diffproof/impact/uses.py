@@ -107,7 +107,7 @@ class Uses:
             kept = self._allowed(uses)
             count -= len(uses) - len(kept)
             total = sum(use.score for use in kept) + 0.5
-            share = weight * SHARES[role] / total**0.8
+            share = weight * SHARES[role] / total ** (0.8 if clue.alteration else 1)
             best += [use._replace(score=use.score * share) for use in kept[:MAX_KEPT]]
         return Found(sorted(best, key=_rank), count)
 
