@@ -1,7 +1,6 @@
 """What models answer: its shapes, their schemas, and reading it."""
 
 import re
-from functools import cache
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -134,7 +133,6 @@ def _check_marks(*marks: float) -> None:
         raise ValueError("scores and confidences run from 0 to 1")
 
 
-@cache
 def schema_of(shape: type) -> dict[str, Any]:
     """JSON Schema as strict modes want it: inline, closed, and with every field required."""
     (root,), definitions = msgspec.json.schema_components([shape], ref_template="{name}")

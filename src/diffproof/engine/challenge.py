@@ -85,7 +85,7 @@ def _apply(case: Dossier, rulings: dict[str, Checked]) -> None:
 
 
 def fold(claim: Claim, original: Claim | None) -> None:
-    """Drop a duplicate, unless the finding that it is said to repeat is not there to stand for it."""
+    """Drop a duplicate, unless it names no other finding to stand for it."""
     if original and original is not claim and original.open:
         original.finding = absorb(original.finding, replace(claim.finding, severity="info"))
         kept = original.finding

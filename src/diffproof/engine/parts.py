@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -54,7 +54,8 @@ def plan(brief: Brief, prompt_tokens: int, only: Collection[str] | None = None) 
     pieces = [p for file in files for p in listing.split(listing.of_diff(brief, file), room.diff)]
 
     def apart(left: Listing, right: Listing) -> tuple[int, ...]:
-        return -len(commonprefix([places[left.path], places[right.path]])), lot(right.path)
+        pairs = zip(places[left.path], places[right.path], strict=False)
+        return -len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))), lot(right.path)
 
     runs = pack(pieces, lambda piece: piece.tokens, apart, room.diff)
     overview = background.overview(brief, room.overview)

@@ -35,7 +35,8 @@ SIGNALS = {
     "outside calls": (
         2,
         r"requests (get|post|put|patch|delete)|httpx|aiohttp|urlopen|fetch|axios|reqwest|grpc"
-        r"|http (client|get|post|new request)|socket|subprocess|exec command|smtp\w*|boto|webhooks?",
+        r"|http (client|get|post|new request)|socket|subprocess|exec command"
+        r"|smtp\w*|boto|webhooks?",
     ),
 }
 FAN_IN = ((10, 2), (3, 1))  # So many files that use it, so many points.

@@ -1,6 +1,7 @@
 """The tools of a model. They read the reviewed revisions through git, and write nothing."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import Any
@@ -138,12 +139,10 @@ class Toolbox:
         )
         places = list(islice((place for place, _ in groupby(visible)), MAX_MATCHES + 1))
         note = "matches" + f", of more than {MAX_MATCHES} in all" * (len(places) > MAX_MATCHES)
-        return [
-            Listing(
-                path, note, tuple(Row("", n, *head.excerpt(path, n, n).lines[:1]) for _, n in rows)
-            )
-            for path, rows in groupby(places[:MAX_MATCHES], key=lambda place: place[0])
-        ]
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for path, line in places[:MAX_MATCHES]:
+            rows[path] += listing.of_excerpt(head.excerpt(path, line, line), note).rows
+        return [Listing(path, note, tuple(found)) for path, found in rows.items()]
 
     def _find_references(self, given: Named) -> Result:
         impact = self._brief.surveyor.references(given.name, 1800)
