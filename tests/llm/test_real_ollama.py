@@ -66,3 +66,17 @@ def test_a_prompt_cut_by_the_compatible_api_is_noticed(ollama, pool):
 def test_a_model_that_was_not_pulled(ollama, pool):
     with pytest.raises(ModelError, match="ollama pull absent"):
         ask(pool(ollama, "ollama:absent"))
+
+
+def test_a_whole_review_completes(ollama, repo, home):
+    config = home / ".config/diffproof/config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text('[models."ollama:tiny"]\nwindow = 8192\nmax_output_tokens = 400\n')
+    repo.commit({"cart.py": "LIMIT = 1\n"})
+    repo.write({"cart.py": "LIMIT = 2\n"})
+
+    report = repo.review("--mode", "simple", "--model", "ollama:tiny", "--base-url", ollama.url)
+
+    assert report["gaps"] == []
+    assert [file["state"] for file in report["coverage"]] == ["reviewed"]
+    assert report["usage"]["input_tokens"] > 200
