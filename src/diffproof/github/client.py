@@ -19,7 +19,7 @@ API_VERSION = "2022-11-28"  # The newest that every Enterprise Server knows.
 ATTEMPTS = 3
 LONGEST_WAIT = 120  # Seconds. A longer wait for a rate limit is left to the caller.
 REMEDIES = {
-    401: "Run `diffproof login`, or set GITHUB_TOKEN.",
+    401: "Renew GITHUB_TOKEN, or run `diffproof login --with-token`.",
     403: "Check the token's permissions.",
     404: "Check the name; for a private repository, run `diffproof login` or set GITHUB_TOKEN.",
 }

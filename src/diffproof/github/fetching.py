@@ -2,17 +2,16 @@
 
 import base64
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
-from diffproof.core.errors import ToolError, UsageError
+from diffproof.core.errors import ToolError
 from diffproof.core.redaction import redact
 from diffproof.github.client import Token
 from diffproof.github.host import Host
-from diffproof.github.pulls import Pull
+from diffproof.github.pulls import COMMIT_ID, Pull
 from diffproof.workspace import process
 from diffproof.workspace.repository import INERT, Repository, output, require_repository
 
@@ -21,7 +20,6 @@ FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="]
 FETCH += ["--no-recurse-submodules", "--no-auto-gc", "--no-prune"]
 DEPTHS = ("--depth=64", "--depth=1024", "--unshallow")
 TIMEOUT = 1800
-COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class Remote(Struct, frozen=True):
@@ -63,12 +61,10 @@ def fetch_pull(repository: Repository, remote: Remote, pull: Pull, *, own: bool 
     that a push in the meantime cannot change what is reviewed.
     """
     ends = {"base": pull.base, "head": pull.head}
-    if not all(isinstance(end, str) and COMMIT_ID.fullmatch(end) for end in ends.values()):
-        raise UsageError("The pull request's base and head must be full commit ids.")
     # With refs, the next fetch brings only what is new.
     named = [f"+{commit}:refs/pull/{pull.number}/{end}" for end, commit in ends.items()]
     for depth in DEPTHS:
-        if _connected(repository, pull):
+        if is_connected(repository, pull):
             return
         options = [depth] if is_shallow(repository) else []
         fetched = _fetch(repository, remote, options, named if own else list(ends.values()))
@@ -89,7 +85,7 @@ def fetch_earlier(repository: Repository, remote: Remote, commit: str) -> bool:
     return repository.find_commit(commit) is not None
 
 
-def _connected(repository: Repository, pull: Pull) -> bool:
+def is_connected(repository: Repository, pull: Pull) -> bool:
     """Whether the merge base is known for certain: no cut in the history may hide a nearer one."""
     apart = repository.attempt("rev-list", f"{pull.base}...{pull.head}", "--")
     if apart.returncode or not is_shallow(repository):

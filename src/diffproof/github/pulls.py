@@ -1,5 +1,6 @@
 """Pull requests, and who may give orders on them."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -10,6 +11,8 @@ from msgspec import Struct
 
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied
+
+COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 # Whether a user, by login, has write access to the repository in question.
 MayWrite = Callable[[str], bool]
@@ -27,6 +30,11 @@ class Pull(Struct, frozen=True, kw_only=True):
     closed: bool = False
     outside: bool = False  # From a fork or Dependabot, whose own runs get no secrets.
     queued: bool = False  # A group, which gets a check run and no comments.
+
+    def __post_init__(self) -> None:
+        # They become arguments of git.
+        if not (COMMIT_ID.fullmatch(self.base) and COMMIT_ID.fullmatch(self.head)):
+            raise ValueError("base and head must be full commit ids")
 
 
 def read_pull(repo: str, data: Any) -> Pull:

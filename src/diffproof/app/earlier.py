@@ -1,0 +1,176 @@
+"""A new push starts from what the models said of the one before.
+
+A model does not say the same thing twice. Left alone it would forget a finding that nobody fixed,
+and find something new in code that it had accepted.
+"""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from diffproof.app.request import Request
+from diffproof.core.change import FileChange
+from diffproof.core.finding import SEVERITIES, Finding, Location
+from diffproof.core.review import Opinion
+from diffproof.github.markers import Ledger, SummaryMark, marker
+from diffproof.workspace.diff import changed_files, changed_pairs
+from diffproof.workspace.tree import Tree
+
+NEAR = 10  # A change within this many lines of a finding may have fixed it, or caused it.
+MAX_LEDGER = 20_000  # Characters of the summary comment.
+LATEST = "\n\nLatest push: "
+RECIPE = ("model", "roles", "level", "lenses", "ignore", "enhance", "prove")
+
+
+class Earlier(Struct, frozen=True):
+    ledger: Ledger
+    since: dict[str, FileChange]  # What has changed since its head, by old path and by new.
+    trusted: bool  # It covered everything, under today's settings.
+
+
+def recall(request: Request, ledger: Ledger) -> Earlier:
+    workspace = request.workspace
+    files = changed_files(workspace.scratch, ledger.head, workspace.head.oid)
+    since = {path: file for file in files for path in (file.old_path, file.path) if path}
+    return Earlier(ledger, since, ledger.complete and ledger.recipe == _recipe(request))
+
+
+def narrowed(request: Request, earlier: Earlier) -> Request:
+    """The request without the files that the models have read as they are now.
+
+    Those move into base, so the impact search still finds what the new push breaks in them.
+    """
+    workspace, said = request.workspace, earlier.ledger.deliberation
+    judged_whole = earlier.since and (said.votes or said.judge)
+    if not earlier.trusted or earlier.ledger.base != workspace.change.base or judged_whole:
+        return request
+    again = {*earlier.since}
+    for finding in filter(None, (_moved(f, earlier) for f in earlier.ledger.findings)):
+        again |= {place.path for place in _places(finding) if _disturbed(finding, earlier)}
+    again |= {f.old_path or f.path for f in workspace.change.files if f.path in again}
+    pairs = changed_pairs(workspace.scratch, workspace.base.oid, workspace.head.oid)
+    read = [(pair.path, pair.new) for pair in pairs if pair.path not in again]
+    if not read:
+        return request
+    base = Tree(workspace.scratch, workspace.scratch.graft(workspace.base.oid, read))
+    return request.about(workspace.between(base, workspace.head))
+
+
+def continued(opinion: Opinion, earlier: Earlier, *, partial: bool) -> Opinion:
+    """Today's opinion with the earlier decisions that still hold."""
+    old = [moved for finding in earlier.ledger.findings if (moved := _moved(finding, earlier))]
+    # Where a part went unread, nothing shows that a finding was fixed.
+    standing = [f for f in old if opinion.gaps or not _disturbed(f, earlier)]
+    disputes = {_key(f): f.disputed for f in standing if not f.from_model}
+    carried = {_key(f): f for f in standing if f.from_model}
+    findings = []
+    for finding in opinion.findings:
+        if not finding.from_model:
+            disputed = finding.disputed or disputes.get(_key(finding))
+            findings.append(replace(finding, disputed=disputed))
+        elif finding.dropped:
+            findings.append(finding)
+        elif same := next((f for f in old if _restates(finding, f, earlier)), None):
+            carried[_key(same)] = same
+        elif earlier.trusted and _is_nit(finding) and not _disturbed(finding, earlier):
+            findings.append(replace(finding, dropped="its code is unchanged since the last review"))
+        else:
+            findings.append(finding)
+    graver = {_key(finding) for finding in findings if not finding.dropped}
+    findings += [finding for key, finding in carried.items() if key not in graver]
+    said, before = opinion.deliberation, earlier.ledger.deliberation
+    if partial and not earlier.since:
+        said = before
+    elif partial:
+        latest = LATEST + said.summary if said.summary else ""
+        said = replace(said, summary=before.summary.partition(LATEST)[0] + latest)
+    return replace(opinion, findings=tuple(findings), deliberation=said)
+
+
+def record(request: Request, opinion: Opinion, findings: Sequence[Finding]) -> Ledger:
+    """What the next push starts from. `findings` come most serious first."""
+    change = request.workspace.change
+    kept = [f for f in findings if not f.dropped and (f.from_model or f.disputed)]
+    ledger = Ledger(
+        base=change.base or "",
+        head=change.head or "",
+        recipe=_recipe(request),
+        complete=not opinion.gaps,
+        findings=tuple(replace(finding, excerpt=None) for finding in kept),
+        deliberation=replace(opinion.deliberation, risks=()),
+    )
+    while len(marker(SummaryMark("", ledger))) > MAX_LEDGER:
+        fewer = ledger.findings[: len(ledger.findings) * 3 // 4]
+        said = ledger.deliberation if fewer else type(ledger.deliberation)()
+        ledger = replace(ledger, complete=False, findings=fewer, deliberation=said)
+    return ledger
+
+
+def _recipe(request: Request) -> str:
+    chosen = [request.mode, *(getattr(request.settings, name) for name in RECIPE)]
+    return hashlib.sha256(msgspec.json.encode(chosen, order="sorted")).hexdigest()[:16]
+
+
+def _key(finding: Finding) -> tuple[str, int, str]:
+    return finding.path, finding.line, finding.rule
+
+
+def _is_nit(finding: Finding) -> bool:
+    return finding.severity not in ("critical", "high")
+
+
+def _restates(new: Finding, old: Finding, earlier: Earlier) -> bool:
+    """Whether it is the old finding in other words, and no graver."""
+    overlap = new.path == old.path and new.line <= old.end_line and old.line <= new.end_line
+    alike = new.category == old.category or not _disturbed(new, earlier)
+    graver = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
+    return old.from_model and overlap and alike and not graver
+
+
+def _places(finding: Finding) -> list[Location]:
+    cited = [Location(c.path, c.line) for c in finding.evidence if c.side == "head"]
+    ends = [Location(finding.path, line) for line in (finding.line, finding.end_line)]
+    return [*ends, *cited, *filter(None, [finding.cause])]
+
+
+def _disturbed(finding: Finding, earlier: Earlier) -> bool:
+    """Whether the code at or near any place that a finding rests on has changed."""
+    spans = [(place.path, place.line, place.line) for place in _places(finding)]
+    for path, first, last in [*spans, (finding.path, finding.line, finding.end_line)]:
+        if (file := earlier.since.get(path)) and (
+            file.status == "deleted"
+            or any(h.new_start - NEAR <= last and first < h.new_end + NEAR for h in file.hunks)
+        ):
+            return True
+    return False
+
+
+def _moved(finding: Finding, earlier: Earlier) -> Finding | None:
+    """An earlier finding in today's lines, unless its own line is gone."""
+    file = earlier.since.get(finding.path)
+    if file and (file.content != "text" or any(finding.line in h.removed for h in file.hunks)):
+        return None
+
+    def now(path: str, line: int) -> Location:
+        changed = earlier.since.get(path)
+        return (
+            Location(changed.path, changed.line_at_head(line)) if changed else Location(path, line)
+        )
+
+    start = now(finding.path, finding.line)
+    evidence = [
+        replace(c, **msgspec.structs.asdict(now(c.path, c.line))) if c.side == "head" else c
+        for c in finding.evidence
+    ]
+    moved = replace(
+        finding,
+        path=start.path,
+        line=start.line,
+        end_line=now(finding.path, finding.end_line).line,
+        cause=finding.cause and now(finding.cause.path, finding.cause.line),
+        evidence=tuple(evidence),
+    )
+    return replace(moved, suggestion=None) if _disturbed(moved, earlier) else moved
