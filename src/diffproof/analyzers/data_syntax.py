@@ -102,7 +102,7 @@ def yaml_fault(text: str, path: str) -> Fault | None:
         templated = re.search(TEMPLATE_TAG, text) or ("templates/" in path and "{{" in text)
         # YAML 1.2 allows more in an anchor's name than this parser does.
         newer = re.search(r"[&*]\w[\w-]*[^\w\s,\]}-]", text) and "alphabetic" in str(error.problem)
-        if templated or newer or not error.problem_mark:
+        if templated or newer or "depth" in str(error.problem) or not error.problem_mark:
             return None
         return Fault(error.problem_mark.line + 1, f"{error.context or ''} {error.problem}".strip())
     except yaml.YAMLError:  # A character that the parser will not read, so it cannot tell.

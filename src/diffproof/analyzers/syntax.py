@@ -21,17 +21,22 @@ from diffproof.workspace.tree import Tree
 
 # A row of = alone may underline a heading, and SEARCH and REPLACE mark an edit for a model.
 MARKER = r"(<{7}( (?!SEARCH$)|$)|>{7} (?!REPLACE$))"
+TYPESCRIPT = ("typescript", "tsx")
 BROKEN_NAME = r"(?i)invalid|broken|malformed|corrupt|(^|[/_.-])(bad|errors?|fail\w*|ui)[/_.-]"
 
 
 def run(job: Job) -> Analysis:
     workspace = job.workspace
     files = [file for file in workspace.change.files if _is_checked(file)]
-    findings = []
-    for file in files:
-        # A conflict breaks the syntax too, and saying so would add nothing.
-        findings += _conflicts(workspace, file) or _breakage(workspace, file)
-    return Analysis(findings=tuple(findings), tools=("syntax",) if files else ())
+    # A conflict breaks the syntax too, and saying so would add nothing.
+    found = [f for file in files for f in _conflicts(workspace, file) or _breakage(workspace, file)]
+    # TypeScript outgrows its grammar so often that a fault of which we are unsure is only a lead.
+    leads = [f for f in found if f.severity != "high" and language_of(f.path) in TYPESCRIPT]
+    return Analysis(
+        findings=tuple(finding for finding in found if finding not in leads),
+        leads=tuple(leads),
+        tools=("syntax",) if files else (),
+    )
 
 
 def _is_checked(file: FileChange) -> bool:
@@ -74,7 +79,9 @@ def _breakage(workspace: Workspace, file: FileChange) -> list[Finding]:
         return []
     old = workspace.base.text(old_path) if old_path else None
     fault = _fault(workspace.head, path, old)
-    if not fault or (old_path and _fault(workspace.base, old_path, old)):
+    before = _fault(workspace.base, old_path, old) if fault and old_path else None
+    # A gap in the grammar at base does not excuse a sure fault at head.
+    if not fault or (before and (before.sure or not fault.sure)):
         return []
     line = max(1, min(fault.line, len(workspace.head.lines(path))))
     doubt = "" if fault.sure else " If your tools accept it, it is syntax that we do not know."

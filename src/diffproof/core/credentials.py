@@ -18,7 +18,7 @@ class Certainty(IntEnum):
 
 REFERENCE = (
     r"^(\$[A-Za-z_]+\d?$|\$[A-Z_][A-Z\d_]*$|[<{\[(]|~?\.{0,2}/[a-z.]+/|\w+://|@\w+[/@]|![A-Za-z]+$)"
-    r"|[$#]\{|\$\(|\{\{|\{[\w.]*\}|%\(|%[sv]\b|^%\w+%$|\*\*\*|\.\.\.|…|\[REDACTED\]"
+    r"|[$#]\{|\$\(|\{\{|\{[\w.]*\}|%\(|%[sv]\b|^%\w+%$|\*\*\*|^\*+$|\.\.\.|…|\[REDACTED\]"
 )
 HASH = r"(?i)\$\w{1,12}\$|(pbkdf2|scrypt|argon2|bcrypt|sha\d+|md5)\w*[$:-]|0x[\da-f]{40}$|ENC[(\[]"
 VERSION = r"[\^~>=v]*\d+\.\d+"
@@ -28,7 +28,12 @@ MADE_UP = (
 )
 COUNTING = ("123456", "abcdef", "deadbeef", "foobar", "test", "mock")
 # The payload of the token on jwt.io, and the logins of RFC 7617 and of most manuals.
-DOCUMENTED = ("eyJzdWIiOiIxMjM0NTY3ODkw", "QWxhZGRpbjpvcGVuIHNlc2FtZQ", "YWxhZGRpbjpvcGVuc2VzYW1l")
+DOCUMENTED: tuple[str, ...] = (
+    "eyJzdWIiOiIxMjM0NTY3ODkw",
+    "QWxhZGRpbjpvcGVuIHNlc2FtZQ",
+    "YWxhZGRpbjpvcGVuc2VzYW1l",
+)
+DOCUMENTED += ("Eby8vdM02xNOcqFl", "C2y6yDjf5/R+ob0N")  # The fixed keys of Azure's emulators.
 SAMPLE_LENGTH = 400  # Enough of a value to judge it by.
 
 

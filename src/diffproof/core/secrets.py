@@ -49,12 +49,14 @@ SEVERITY: dict[Certainty, Severity] = {
     Certainty.LIKELY: "high",
     Certainty.CERTAIN: "critical",
 }
-SHORTEST = 9  # pwd=a1b2c3 is longer.
+SHORTEST = 7  # Of a text that can hold a secret.
+NAME_LENGTH = 40
 # The end of an escape or of a terminal colour, after which a token may start.
 ESCAPE = r"(\\[nrt]|%[\dA-F]{2}|[\[;]\d{1,3}m)$"
 LOCAL_HOST = (
     r"(?i)([\w-]*|localhost|127\..*|0\.0\.0\.0|(.*\.)?example(\.\w+)?|.*\.(test|invalid|local))$"
 )
+THROWAWAY_KEY = r"(?i)(localhost|snakeoil|dummy|(?<![a-z])test)[^/]*$"
 # Files in which a value needs no quotes.
 CONFIG = (
     r"(?i)\.(ya?ml|ini|cfg|conf|cnf|properties|(ba|z)?sh|txt|md|rst|log|service)$"
@@ -62,9 +64,10 @@ CONFIG = (
 )
 ASSIGNMENT = (
     r"(?i:(pass(?:word|wd|phrase)?|pwd|secret|token|key)(?:[_-]?(?:\d|base|prod|live|value))?)"
-    r"""(?:\\?["']\]?)?(?:(?:: ?&?(?:'static )?| )(?i:str(?:ing)?))?[ \t]{0,40}(:=|=>|=|:)(?![=:])"""
+    r"""(?:\\?["']\]?)?(?:(?:: ?&?(?:'static )?| )(?i:str(?:ing)?))?"""  # A quote, or a type.
+    r"[ \t]{0,40}(:=|=>|=|:)(?![=:])"
     r"""(?:\s{0,80}[bru]?\\?(["'`])((?:(?!\3)[^\\\s])++)(?=\\?\3|$)"""
-    r"""|[ \t]{0,40}((?:[^\s"'`\\;&,]|[;&,](?![\w ]{1,24}=|\s|$))++))"""
+    r"""|[ \t]{0,40}((?:[^\s"'`\\;&,]|[;&,](?![\w ]{1,24}[=:]|\s|$))++))"""
 )
 KEY_NAME = (
     r"(api|access|secret|private|auth|client|signing|encryption|account|master|app|subscription"
@@ -98,7 +101,7 @@ def _url(match: re.Match[str], path: str) -> Certainty:
 
 
 def _assignment(match: re.Match[str], path: str) -> Certainty:
-    before = match.string[max(0, match.start() - 40) : match.start()]
+    before = match.string[max(0, match.start() - NAME_LENGTH) : match.start()]
     prefix = re.split(r"[^\w.-]", before)[-1]
     word, value = match[1].lower(), _secret(match)
     if word == "key" and not re.search(KEY_NAME, prefix.lower()):
@@ -118,11 +121,13 @@ def _assignment(match: re.Match[str], path: str) -> Certainty:
 
 def _is_bare_literal(match: re.Match[str], before_name: str, path: str) -> bool:
     """Whether a value without quotes is text, and not an expression."""
-    value = match[5]
-    if re.match(r"[&*]?[A-Za-z_][\w:?!-]*+(\.[a-z_]|[(\[<])|[&*]\w+$", value):
-        return credentials.is_random(value) and not re.search(r"[(\[<]", value)
+    value = match[5][: credentials.SAMPLE_LENGTH]
+    if re.match(r"[&*!]?[A-Za-z_$][\w:?!.-]*+[(\[<{]|[&*]\w+$|![01]", value):
+        return False
     if is_env_file(path) or re.search(CONFIG, path):
         return True
+    if re.fullmatch(r"[A-Za-z_]\w*+(\??\.[A-Za-z_]\w*+)++\W*", value):
+        return credentials.is_random(value) and len(value) > 40
     tight = match[2] == "=" and match.end(2) == match.start(5)
     in_string = before_name.endswith(("?", "&", ";", "--"))
     shell = match[1].isupper() and not re.fullmatch(r"[A-Z_\d]+\W*|[a-z_]+\W*", value)
@@ -210,6 +215,14 @@ PATTERNS = (
     Pattern(
         "assignment",
         "Password or key",
+        ("password>",),
+        r"(?i:password)>([^<\s]{6,200}+)</",
+        lambda m, _: judge_password(m[1]),
+        any_case=True,
+    ),
+    Pattern(
+        "assignment",
+        "Password or key",
         ("pass", "pwd", "secret", "token", "key"),
         ASSIGNMENT,
         _assignment,
@@ -243,13 +256,15 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
 
 def _severity(candidate: Candidate, value: str, path: str) -> Severity | None:
     """Tests and examples are full of made-up credentials, but a provider's key is real anywhere."""
+    if candidate.name == "private-key" and re.search(THROWAWAY_KEY, path):
+        return "low"
     if not (is_test(path) or is_example(path)):
         return SEVERITY[candidate.certainty]
     if candidate.name == "private-key":
         return "low"
     if candidate.certainty == Certainty.CERTAIN:
         return None if credentials.is_typed_by_hand(value) else "critical"
-    return "low" if credentials.is_random(value) else None
+    return "low" if credentials.is_random(value) and not is_test(path) else None
 
 
 def candidates(text: str, path: str = "") -> Iterator[Candidate]:
@@ -280,15 +295,16 @@ def _matches(
         if inside_word and not re.search(ESCAPE, text[max(0, at - 5) : at]):
             continue
         if match := re.compile(pattern.expression, re.ASCII).match(text, at):
-            position = match.end()
+            # A value that was no secret may end in the name of one.
+            position = max(position, match.end() - NAME_LENGTH)
             if certainty := (pattern.judge or _provider_key)(match, path):
-                span = match.span(match.lastindex or 0)
+                position, span = match.end(), match.span(match.lastindex or 0)
                 yield Candidate(pattern.name, pattern.what, [span], certainty)
 
 
 def _provider_key(match: re.Match[str], path: str) -> Certainty:
     key = _secret(match)
-    words = re.fullmatch(r"[a-z_-]+(api\d\d)?[a-z_-]*", key)
+    words = re.fullmatch(r"(?:api\d\d|[a-z_-])++", key)
     return Certainty.UNLIKELY if words or credentials.is_made_up(key) else Certainty.CERTAIN
 
 

@@ -11,7 +11,7 @@ from diffproof.analyzers.rules.matching import Hit, hits
 from diffproof.analyzers.rules.source import Source
 from diffproof.analyzers.rules.values import Origin
 from diffproof.core.finding import Citation, Finding
-from diffproof.core.path_kinds import is_test
+from diffproof.core.path_kinds import is_test, is_tooling
 from diffproof.core.review import Analysis
 from diffproof.workspace.syntax import language_of
 from diffproof.workspace.tree import Tree
@@ -90,7 +90,7 @@ def _finding(tree: Tree, path: str, name: str, rule: Rule, hit: Hit) -> Finding:
         path=path,
         line=hit.line,
         end_line=hit.end_line,
-        severity=hit.severity,
+        severity="medium" if hit.severity == "high" and is_tooling(path) else hit.severity,
         category=rule.category,
         rule=f"rules/{name}",
         title=rule.title,

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 LISTS = {"list", "array", "array_expression", "reference_expression"}
 LISTS |= {"array_creation_expression", "array_initializer"}
+# The field that says when a node's code runs, where that is not its `condition`.
+LABELS = dict.fromkeys(FUNCTIONS, "name") | {"expression_case": "value", "switch_case": "value"}
 CONTEXT = r"\w*[cC]tx|context\.\w+\(\)|\w+\.Context\(\)"
 COMMENT = r"(^|\s)(#|//|/\*)"
 # What people write for other linters when they have thought about a line.
@@ -72,7 +74,7 @@ def _is_meant(node: "SgNode", lines: list[str], rule: Rule, matcher: Matcher) ->
     if matcher.unless_commented and _holds(COMMENT, beside):
         return True
     for outer in node.ancestors():
-        label = outer.field("name" if outer.kind() in FUNCTIONS else "condition")
+        label = outer.field(LABELS.get(outer.kind(), "condition"))
         if label and _holds(rule.unless_within, label.text()):
             return True
         if outer.kind() == "mod_item" and re.match(r"(pub )?mod tests?\b", outer.text()):
@@ -112,7 +114,8 @@ def _culprit(value: Value, rule: Rule, matcher: Matcher) -> Variable | None:
 
 
 def _is_built(value: Value) -> bool:
-    return bool(value.text.strip(f"{HOLE}? "))
+    """A query or a command line has spaces; a lone variable or a list of arguments has none."""
+    return re.search(r"\s", value.text) is not None
 
 
 def _grade(severity: Severity | ByOrigin, variable: Variable, value: Value) -> Severity:

@@ -65,14 +65,15 @@ SAFE_NAME = (
     r"|(?i:placeholder|qmarks|escaped|quoted|sanitized|(\b|_)safe)"
 )
 SAFE_CALL = (
-    r"(?i:escape|quote|saniti[sz]|purify|placeholder|encodeURI|shlex\.join|list2cmdline)[\w.]*$"
+    r"(?i:(?<!un)(escape|quote)|saniti[sz]|purify|placeholder|encodeURI|shlex\.join|list2cmdline)[\w.]*$"
     r"|\b(int|float|bool|len|esc|Number|parse(Int|Float|Long)|Itoa|Atoi|toFixed|size|Math\.\w+)$"
 )
 FORMAT_CALL = r"\.(format|formatted|Sprintf)$"
 # Calls whose result is made of their object and their arguments.
 PASSING_CALL = (
     r"(?i)(^|\.|::|^new)(join|strip|trim|lower|upper|to_?string|as_str|to_owned|clone|dedent|str"
-    r"|string|stringbuilder|stringbuffer|arraylist<\w*>|from|concat|append|replace|get|items|keys)$"
+    r"|string|stringbuilder|stringbuffer|arraylist<\w*>|from|concat|append|replace|get|items|keys"
+    r"|\w*decode\w*|unquote|slice|substring)$"
 )
 FORMAT_FIELD = r"%%|%(?:\((\w+)\))?[-+#\d.]*([a-zA-Z])|\{\{|\{(\w*)[^{}]{0,20}\}"
 NUMBER = r"(?i:int|integer|long|float|double|bool|boolean|number|uuid|u?int\d*|[iuf](\d+|size))"
@@ -160,7 +161,7 @@ class Tracer:
         if name.endswith((".map", ".fill")):
             return self._all(given[:1])
         if re.search(PASSING_CALL, name) and not re.search(REQUEST, node.text()):
-            module = name.startswith(("strings.", "String.", "textwrap."))
+            module = name.startswith(("strings.", "String.", "textwrap.", "base64."))
             if name.endswith(".get"):
                 return self._member(node.field("function") or node)
             return self._all(given if module else [receiver(node), *given])
@@ -205,7 +206,7 @@ class Tracer:
             bindings = self._source.bindings.get((scope, name), [])
             before = bisect_right(bindings, at, key=lambda binding: binding.end)
             for binding in reversed(bindings[max(0, before - MAX_STEPS) : before] or bindings[:1]):
-                if binding.end <= at or not function and at not in span(binding.value):
+                if binding.end <= at or (not function and at not in span(binding.value)):
                     values.insert(0, self.value(binding.value))
                     if binding.replaces and at in binding.block:
                         return _trusting(name, joined(values))
