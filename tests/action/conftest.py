@@ -1,0 +1,1 @@
+from support.github.fixtures import github, shop  # noqa: F401
