@@ -48,7 +48,7 @@ def run(job: Job) -> Analysis:
     present -= {file.path for file in workspace.change.files if file.partial and file.old_path}
     found = diagnose(head, _folder(workspace), linted=linted, typed=typed, present=present)
     causes = Causes(workspace, altered)
-    candidates = report.candidates(found, causes, Judge(workspace, head, causes), enabled)
+    candidates = report.candidates(found, causes, Judge(workspace, head, present, causes), enabled)
     before = _at_base(job, candidates, present)
     ran = tuple(tool for tool, paths in zip(TOOLS, (linted, typed), strict=True) if paths)
     return report.analysis(workspace, causes, candidates, before, ran)

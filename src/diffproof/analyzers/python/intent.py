@@ -1,7 +1,8 @@
 """Signs that the author knows what a tool does not."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import pairwise
 from posixpath import basename, join
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 NOQA = re.compile(r"(?i)#\s*(?:(ruff|flake8):\s*)?noqa\b(?::\s*((?:[A-Z]+\d+[\s,]*)+))?")
-TYPE_IGNORE = re.compile(r"#\s*(?:type|ty|pyright|pyrefly):\s*ignore\b")
-UNTYPED_FILE = re.compile(r"(?m)\A(?:#.*\n)*#\s*type:\s*ignore\s*$|^# mypy: ignore-errors")
+TYPE_IGNORE = re.compile(r"#\s*(?:(?:type|ty|pyright|pyrefly):\s*ignore|pylint:\s*disable)\b")
+UNTYPED_FILE = re.compile(r"(?:#.*\n)*#\s*type:\s*ignore\s*\n")
 LINT_CONFIGS = ("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", ".flake8", "tox.ini")
 BUILTINS = re.compile(r"(?m)^(?:additional-)?builtins\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
 INSTALLED = r"builtins(?:__)?(?:\.|\.__dict__\[.|\[.)\K\w+(?=(?:.\])? *=[^=])|gettext\.install\("
@@ -42,6 +43,7 @@ class Intent:
         # Someone else's change cannot vouch for itself.
         self._trusted = workspace.base if workspace.untrusted else workspace.head
         self._ignored = ignored_by_git(workspace)
+        self._comments = cache(self._file_comments)
 
     def silenced(self, found: Diagnostic, written: bool) -> bool:
         """Whether a comment excuses a problem.
@@ -50,15 +52,20 @@ class Intent:
         """
         rule = RULES[found.rule]
         typed = found.rule.startswith("ty/") or rule.kind == "name"
-        text = self._trusted.text(found.path) or ""
+        untyped, whole_file = self._comments(found.path)
         lines = ""
         if written and not self._workspace.untrusted:
             lines = "\n".join(self._trusted.lines(found.path)[found.line - 1 : found.end_line])
-        if typed and (TYPE_IGNORE.search(lines) or UNTYPED_FILE.search(text)):
+        if typed and (TYPE_IGNORE.search(lines) or untyped):
             return True
-        whole_file = [comment for comment in NOQA.findall(text) if comment[0]]
         comments = whole_file + NOQA.findall(lines)
         return bool(rule.code) and any(not codes or rule.code in codes for _, codes in comments)
+
+    def _file_comments(self, path: str) -> tuple[bool, list[tuple[str, str]]]:
+        """Whether a file opts out of type checks, and its `noqa` comments for the whole of it."""
+        text = self._trusted.text(path) or ""
+        untyped = bool(UNTYPED_FILE.match(text)) or "# mypy: ignore-errors" in text
+        return untyped, [comment for comment in NOQA.findall(text) if comment[0]]
 
     def is_builtin(self, path: str, name: str) -> bool:
         configs = (join(folder, file) for folder in ancestors(path) for file in LINT_CONFIGS)
@@ -92,7 +99,9 @@ class Intent:
 
 def foreseen(around: "list[SgNode]", kind: str) -> bool:
     """Whether the code around a line expects it to fail."""
-    for outer, inner in zip(around, around[1:], strict=False):
+    for outer, inner in pairwise(around):
+        if outer.kind() == "call" and EXPECTS_FAILURE.search(outer.text()):
+            return True
         if outer.kind() == "with_statement" and inner.kind() == "block":
             if EXPECTS_FAILURE.search(outer.text().removesuffix(inner.text())):
                 return True

@@ -1,22 +1,24 @@
 """From diagnostics at head and base to findings."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from diffproof.analyzers.baseline import Problem, introduced
 from diffproof.analyzers.python.causes import WORD, Causes, subject_of
+from diffproof.analyzers.python.harm import REDEFINED, replaced_line
 from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.modules import SUFFIXES
-from diffproof.analyzers.python.rules import NOT_AWAITED, RULES, SYNTAX
+from diffproof.analyzers.python.rules import NOT_AWAITED, RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
-from diffproof.analyzers.python.verdict import Judge, Verdict, unawaited
+from diffproof.analyzers.python.verdict import Judge, unawaited
 from diffproof.core.finding import HEURISTIC, Citation, Finding, by_importance
 from diffproof.core.review import Analysis
 from diffproof.core.wording import some
 from diffproof.workspace.opening import Workspace
+from diffproof.workspace.syntax import lines_of
 
 MAX_LEADS = 30
 MAX_LINES = 5  # Of a long statement, a finding covers the start.
@@ -47,7 +49,8 @@ def candidates(
         # Ty knows better which branches this Python never takes.
         disputed = found.rule == "ruff/undefined-name" and _spot(found) not in typed
         if verdict:
-            kept.append(Candidate(found, "lead" if disputed and "ty" in tools else verdict, cause))
+            verdict = "lead" if disputed and "ty" in tools else verdict
+            kept.append(Candidate(found, verdict, cause))
     return kept
 
 
@@ -89,18 +92,19 @@ def analysis(
     for problem, each in head:
         if id(problem.finding) in fresh:
             together[_spot(each.found)].append(each)
-    findings, leads = [], []
+    findings: dict[Hashable, Finding] = {}
+    leads: list[Finding] = []
     for group in together.values():
         group.sort(key=lambda each: each.verdict == "lead")
         if group[0].verdict != "lead":
-            findings.append(_explained(group, causes))
+            findings.setdefault(_mistake(group[0].found, causes), _explained(group, causes))
         elif len(leads) < MAX_LEADS:
             leads.append(replace(_explained(group, causes), confidence=HEURISTIC))
     notice = (
         f"Not valid Python 3 before or after the change, so unchecked: {some(sorted(foreign))}."
     )
     return Analysis(
-        findings=tuple(sorted(findings, key=by_importance)),
+        findings=tuple(sorted(findings.values(), key=by_importance)),
         leads=tuple(leads),
         tools=tools,
         notices=(notice,) if foreign else (),
@@ -110,6 +114,16 @@ def analysis(
 def _spot(found: Diagnostic) -> tuple[str, int, str]:
     """The same for two diagnostics that are one problem."""
     return found.path, found.line, subject_of(found) or found.rule
+
+
+def _mistake(found: Diagnostic, causes: Causes) -> Hashable:
+    """The same for all that one edit would cure: a call's arguments, an unbound variable's uses."""
+    kind = RULES[found.rule].kind
+    holder = {"call": "call", "unbound": "function_definition"}.get(kind)
+    nodes = [node for node in causes.around(found) if node.kind() == holder] if holder else []
+    if not nodes:
+        return _spot(found)
+    return found.path, lines_of(nodes[-1])[0], subject_of(found) or kind
 
 
 def _problem(found: Diagnostic) -> Problem:
@@ -141,6 +155,10 @@ def _explained(group: Sequence[Candidate], causes: Causes) -> Finding:
     finding = replace(finding, sources=tuple(sorted(said)), evidence=tuple(evidence))
     if first.verdict != "sure":
         finding = replace(finding, severity="medium")
+    if first.found.rule == REDEFINED and not causes.written(first.found):
+        # The change wrote the earlier of the two definitions.
+        line = replaced_line(first.found)
+        return replace(finding, line=line, end_line=line)
     if not first.cause:
         return finding
     cause, citation = causes.cite(first.cause)

@@ -6,6 +6,8 @@ from diffproof.core.finding import Severity
 
 # What it takes to believe a diagnostic; verdict.py has the test for each.
 Kind = Literal["plain", "name", "unbound", "module", "member", "attribute", "call", "type"]
+# "likely" is a finding that never blocks; None is not worth a word.
+Verdict = Literal["sure", "likely", "lead"] | None
 
 
 class Rule(NamedTuple):
@@ -47,8 +49,8 @@ RUFF = {
             ("F702", "continue-outside-loop", "high", "`continue` outside a loop"),
             ("F706", "return-outside-function", "high", "`return` outside a function"),
             ("F707", "default-except-not-last", "high", "Bare `except` is not last"),
+            ("F811", "redefined-while-unused", "medium", "Definition is replaced before use"),
             ("F901", "raise-not-implemented", "medium", "`NotImplemented` is not an exception"),
-            ("B002", "unary-prefix-increment-decrement", "medium", "`++` and `--` do nothing"),
             ("B015", "useless-comparison", "medium", "Comparison's result is not used"),
             ("B016", "raise-literal", "high", "A literal cannot be raised"),
             ("B018", "useless-expression", "medium", "Expression has no effect"),
@@ -68,7 +70,7 @@ RUFF = {
             ("PLE1206", "logging-too-few-arguments", "medium", "Log call has too few values"),
             ("PLE1700", "yield-from-in-async-function", "high", "`yield from` in async code"),
             ("PLW0129", "assert-string-literal", "medium", "Assertion on a string is constant"),
-            ("PLW0133", "useless-exception-statement", "high", "Exception is never raised"),
+            ("PLW0133", "useless-exception-statement", "medium", "Exception is never raised"),
             ("PLW0177", "nan-comparison", "medium", "Nothing equals NaN"),
             ("PLW0245", "super-without-brackets", "high", "`super` is not called"),
             ("PLW0711", "binary-op-exception", "high", "`except A or B` catches only one"),

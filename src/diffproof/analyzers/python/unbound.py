@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 # Ty cannot know that a function of an uninstalled package never returns.
 LEAVES = re.compile(r"\b\w*(fail|skip|exit|abort|die|error|raise|throw|fatal|usage|never)\w*\(")
 WORD = re.compile(r"[A-Za-z_][\w.]*")
+LOOPS = ("for_statement", "while_statement")
+TESTS = ("if_statement", "elif_clause", "while_statement")
 OPERATORS = {"not", "and", "or", "is", "in", "None", "isinstance", "len"}
 
 
@@ -29,22 +31,26 @@ def surely_unbound(around: "list[SgNode]", name: str) -> bool:
         if node.range().end.line >= use and node.kind() in ("block", "function_definition"):
             break
         apart.append(node)
-    kinds = {node.kind() for node in apart}
-    if not apart or kinds & {"for_statement", "while_statement", "named_expression"}:
-        return False
     branching = [node for node in apart if node.kind() in ("if_statement", "try_statement")]
-    if not branching or LEAVES.search(
-        branching[-1].text().replace("log", "").replace(".error", "")
-    ):
+    if not branching or any(node.kind() in (*LOOPS, "except_clause") for node in apart):
         return False
-    if branching[-1].kind() == "try_statement":
-        return not _conditions(around[depth:]) & _assigned_in(branching[-1])
-    # A chain of `elif` is usually meant to cover every case.
-    if any(child.kind() == "elif_clause" for child in branching[-1].children()):
+    statement = branching[-1]
+    if LEAVES.search(statement.text().replace(".error(", "(")):
         return False
-    related = _conditions(apart) | _assigned_in(branching[-1]) - {name}
+    if statement.kind() == "if_statement":
+        # A chain of `elif` is meant to cover every case, and a loop keeps an earlier turn's value.
+        chained = any(child.kind() == "elif_clause" for child in statement.children())
+        if chained or any(node.kind() in LOOPS for node in around[depth:]):
+            return False
+    # A later test of anything that the statement tests or sets may well keep the path shut.
+    later = [
+        node
+        for node in function.find_all(any=[{"kind": kind} for kind in TESTS])
+        if statement.range().end.line < node.range().start.line <= use
+    ]
+    related = (_conditions(apart) | _assigned_in(statement)) - {name}
     inline = re.search(rf"\b{name}\b.*\bif\b|\b(if|and|or)\b.*\b{name}\b", _statement(around))
-    return not inline and not _conditions(around[depth:]) & related
+    return not inline and not _conditions(later) & related
 
 
 def _conditions(nodes: "list[SgNode]") -> set[str]:
@@ -54,7 +60,8 @@ def _conditions(nodes: "list[SgNode]") -> set[str]:
 
 def _assigned_in(node: "SgNode") -> set[str]:
     targets = (each.field("left") for each in node.find_all(kind="assignment"))
-    return {word for target in targets if target for word in WORD.findall(target.text())}
+    names = {word for target in targets if target for word in WORD.findall(target.text())}
+    return names | set(re.findall(r"(\w+)\.(?:append|add)\(", node.text()))
 
 
 def _statement(around: "list[SgNode]") -> str:

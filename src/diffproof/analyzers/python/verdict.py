@@ -2,20 +2,20 @@
 
 import re
 import sys
+from collections.abc import Collection
 from posixpath import dirname
-from typing import Literal
 
+from diffproof.analyzers.python import harm
+from diffproof.analyzers.python.calls import Callees
 from diffproof.analyzers.python.causes import QUOTED, Causes, subject_of
 from diffproof.analyzers.python.intent import Intent, foreseen
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.modules import Modules, location_of
-from diffproof.analyzers.python.rules import RULES, SYNTAX
+from diffproof.analyzers.python.modules import SAMPLES, Modules, location_of
+from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.unbound import surely_unbound
 from diffproof.workspace.opening import Workspace
 
-# "likely" is a finding that never blocks.
-Verdict = Literal["sure", "likely", "lead"] | None
 
 # Code that makes names as it runs.
 DYNAMIC = re.compile(
@@ -35,11 +35,14 @@ def unawaited(found: Diagnostic) -> bool:
 
 
 class Judge:
-    def __init__(self, workspace: Workspace, head: Modules, causes: Causes) -> None:
+    def __init__(
+        self, workspace: Workspace, head: Modules, present: Collection[str], causes: Causes
+    ) -> None:
         self._workspace = workspace
         self._head = head
         self._causes = causes
         self._intent = Intent(workspace)
+        self._callees = Callees(head, present)
         # A patch alone does not say which other files exist.
         self._partial = any(file.partial for file in workspace.change.files)
 
@@ -69,11 +72,21 @@ class Judge:
                 return self._module(found)
             case "member" | "attribute" if found.message.startswith("Module `"):
                 return self._member(found, cause)
-            case "attribute":
-                return "sure" if cause and cause.owner and "None" not in found.message else "lead"
-            case "type":
-                return "sure" if cause and not self._causes.written(found) else "lead"
-        return "sure"
+            case "plain":
+                return harm.of_lint(found, self._head.tree, self._causes)
+            case "call" if self._callees.are_known(found, self._causes.around(found)):
+                return "likely" if not cause and self._callees.have_rivals(found) else "sure"
+        return "sure" if self._is_misuse(found, cause) else "lead"
+
+    def _is_misuse(self, found: Diagnostic, cause: Altered | None) -> bool:
+        """Whether a diagnostic that rests on inferred types can be believed."""
+        kind = RULES[found.rule].kind
+        if kind == "attribute" and cause and cause.owner and "on `None`" not in found.message:
+            return True
+        # It was sound before, and the change altered only what it uses.
+        if kind != "attribute" and cause and not self._causes.written(found):
+            return True
+        return harm.is_wrong_scalar(found, self._head.tree)
 
     def _name(self, found: Diagnostic, cause: Altered | None) -> Verdict:
         name = subject_of(found)
@@ -130,9 +143,14 @@ class Judge:
         if cause:
             return "sure"
         text = "".join(self._head.tree.text(file) or "" for file in files)
-        # A name that the module mentions may be set by `global`, or be missing only from a stub.
-        unsure = not files or DYNAMIC.search(text) or re.search(rf"global .*\b{name}\b", text)
-        if unsure or len(files) > 1 or name.startswith("_"):
+        # The name may be set by `global`, be defined for other versions, or lack only a stub.
+        unsure = (
+            not files
+            or DYNAMIC.search(text)
+            or re.search(rf"(global .*|def |class )\b{name}\b", text)
+        )
+        namesake = "." not in module and SAMPLES.search(location)
+        if unsure or namesake or len(files) > 1 or name.startswith("_"):
             return "lead"
         return "sure" if RULES[found.rule].kind == "member" else self._read(found, name)
 

@@ -1,0 +1,54 @@
+"""Rules that catch a bug and an idiom alike. Tell the two apart by the line."""
+
+import re
+
+from diffproof.analyzers.python.causes import Causes
+from diffproof.analyzers.python.rules import Verdict
+from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.workspace.tree import Tree
+
+REDEFINED = "ruff/redefined-while-unused"
+TEST = re.compile(
+    r"(^|/)(t|tests?|testing|test-\w+|bench\w*)/|(^|/)(test_[^/]*|[^/]*_test|conftest|tests)\.py$"
+)
+# A bare name quiets a linter, and a division by zero raises on purpose.
+DELIBERATE = re.compile(r"\s*(\w+|\(.*|.*/ *0)\s*(#.*)?")
+REBINDS = re.compile(r"\s*((async )?def |class |\w+ = )")
+SCALAR = r"(?:(?:Unknown|Any) \| )?(?:str|bytes|Literal\[b?\"[^\]]*\])"
+WRONG_ARGUMENT = re.compile(rf"Expected `(?!None)[A-Z]\w+`, found `{SCALAR}`$")
+WRONG_OWNER = re.compile(r"Attribute `(\w+)` is not defined on `(bool|int)` in union `Any \| \2`")
+
+
+def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:
+    lines = head.lines(found.path)
+    line = lines[found.line - 1]
+    if found.rule == "ruff/useless-expression":
+        if DELIBERATE.fullmatch(line) or TEST.search(found.path):
+            return None
+        # In a function, reading a property for its effect is common.
+        running = any(node.kind() == "function_definition" for node in causes.around(found))
+        return "lead" if running and "attribute" in found.message else "sure"
+    if found.rule == REDEFINED:
+        # Not a second import, a parameter that takes a fixture, or a registration by decorator.
+        earlier = "".join(lines[replaced_line(found) - 1 : replaced_line(found)])
+        beside = len(earlier) - len(earlier.lstrip()) == len(line) - len(line.lstrip())
+        nodes = causes.around(found)
+        decorated = any(node.kind() == "decorated_definition" for node in nodes[-3:])
+        lost = not decorated or "def test" in line
+        return "sure" if beside and lost and REBINDS.match(line) else None
+    return "sure"
+
+
+def replaced_line(found: Diagnostic) -> int:
+    number = re.search(r"from line (\d+)", found.message)
+    return int(number[1]) if number else found.line
+
+
+def is_wrong_scalar(found: Diagnostic, head: Tree) -> bool:
+    """Whether a plain string or flag stands where an object is needed."""
+    if TEST.search(found.path):
+        return False
+    if owner := WRONG_OWNER.match(found.message):
+        line = head.lines(found.path)[found.line - 1]
+        return bool(re.search(rf"(?<![\w.])\w+\.{owner[1]}\b", line))
+    return found.rule == "ty/invalid-argument-type" and bool(WRONG_ARGUMENT.search(found.message))
