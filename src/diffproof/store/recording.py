@@ -1,0 +1,111 @@
+"""Move reviews from the spool into the database. Doing it twice, or twice at once, is harmless."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, insert, select, update
+
+from diffproof.store import notes, outcomes, spool
+from diffproof.store.access import Store
+from diffproof.store.packing import pack
+from diffproof.store.records import Begun, Ended, day_of
+from diffproof.store.repositories import register
+from diffproof.store.schema import (
+    add_up,
+    daily_reviews,
+    daily_spend,
+    events,
+    put,
+    reports,
+    reviews,
+    upsert,
+)
+
+BATCH = 25  # Reviews in a transaction: few enough that other writers hardly wait.
+
+
+def drain(store: Store) -> None:
+    """Take in every review that waits, and what the running ones have done so far."""
+    take(store, spool.entries(store))
+
+
+def take(store: Store, entries: Iterable[spool.Entry]) -> None:
+    rest = iter(entries)
+    while batch := list(islice(rest, BATCH)):
+        with store.writing() as db:
+            # Locks are taken in one order, or two drains could each wait for the other.
+            for project in sorted({entry.begun.project for entry in batch}, key=lambda p: p.key):
+                register(db, project)
+            for entry in batch:
+                _record(db, entry)
+        for entry in batch:
+            if not entry.running:
+                with suppress(OSError):
+                    entry.file.unlink()
+
+
+def _record(db: Connection, entry: spool.Entry) -> None:
+    begun = entry.begun
+    if db.scalar(select(reports.c.review).where(reports.c.review == begun.id)):
+        return
+    known = db.execute(select(reviews.c.started, reviews.c.status).where(reviews.c.id == begun.id))
+    # Another drain may have seen this same attempt die since we read its file.
+    if entry.running and tuple(known.first() or ()) == (begun.at, "interrupted"):
+        return
+    known.close()
+    put(
+        db,
+        reviews,
+        id=begun.id,
+        repository=begun.project.key,
+        started=begun.at,
+        status="running" if entry.running else "interrupted",
+        interface=begun.interface,
+        title=begun.title,
+        mode=begun.mode,
+        change=begun.change,
+        pull_request=begun.pull_request,
+    )
+    if entry.events:
+        rows = [{"review": begun.id, "at": e.at, **asdict(e.event)} for e in entry.events]
+        db.execute(upsert(db, events).on_conflict_do_nothing(), rows)
+    if entry.ended:
+        _finish(db, begun, entry.ended)
+
+
+def _finish(db: Connection, begun: Begun, ended: Ended) -> None:
+    review, usage = ended.review, ended.review.usage
+    db.execute(
+        insert(reports), {"review": begun.id, "report": pack(review), "diff": pack(ended.diff)}
+    )
+    summary = {
+        "status": review.status,
+        "model": review.model,
+        "head": review.head,
+        "score": review.score,
+        "findings": len(review.findings),
+        "cost_usd": usage.cost_usd,
+        "seconds": review.seconds,
+    }
+    db.execute(update(reviews).where(reviews.c.id == begun.id), summary)
+    today = {"day": day_of(begun.at), "repository": begun.project.key}
+    add_up(
+        db,
+        daily_reviews,
+        **today,
+        status=review.status,
+        model=(review.model or "") if usage.calls else "",  # A cached answer says nothing of speed.
+        reviews=1,
+        seconds=review.seconds,
+        output_tokens=usage.output_tokens,
+    )
+    for spend in usage.by_stage:
+        figures = {name: value for name, value in asdict(spend).items() if name in daily_spend.c}
+        add_up(db, daily_spend, **today, **figures)
+    outcomes.track(db, begun, review)
+    if ended.notes or ended.recalled:
+        shelf = notes.current(db, begun.project.key)
+        notes.renew(db, shelf, ended.recalled, begun.at)
+        notes.learn(db, shelf, begun.change, ended.notes)
