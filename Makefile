@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench
 
 demo: .venv/installed  ## Review a small change that has real faults.
 	@$(BIN)/python examples/demo.py
@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py $(REPO)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

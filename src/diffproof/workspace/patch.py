@@ -40,12 +40,16 @@ def strip_option(patch: bytes) -> str:
 def fit(scratch: Scratch, patch: bytes, trees: Sequence[str]) -> tuple[str, str] | None:
     """Base and head, if one of the trees already holds the patch or can take it."""
     apply = ["apply", "--cached", "--whitespace=nowarn", strip_option(patch)]
+    directions = [["--reverse"], []]
+    if not re.search(rb"(?m)^@@ .*\n(?:[-+\\].*\n)* ", patch):
+        apply.append("--unidiff-zero")
+        # With no context, undoing a patch that only removes lines would fit any tree.
+        directions = directions if re.search(rb"(?m)^\+(?!\+\+ )", patch) else directions[::-1]
     for tree in trees:
         scratch.git("read-tree", tree)
-        if not scratch.attempt(*apply, "--reverse", stdin=patch).returncode:
-            return scratch.write_tree(), tree
-        if not scratch.attempt(*apply, stdin=patch).returncode:
-            return tree, scratch.write_tree()
+        for reverse in directions:
+            if not scratch.attempt(*apply, *reverse, stdin=patch).returncode:
+                return (scratch.write_tree(), tree) if reverse else (tree, scratch.write_tree())
     return None
 
 

@@ -14,12 +14,21 @@ from diffproof.workspace.scratch import SNIFF_BYTES, Scratch, path_text
 
 
 def index_tree(repository: Repository, scratch: Scratch) -> str:
-    return _write_tree(repository, _copy_index(repository, scratch))
+    _copy_index(repository, scratch)
+    written = scratch.attempt("write-tree", "--missing-ok")
+    if b": unmerged (" in written.stderr:
+        raise UsageError(
+            "The index has unresolved conflicts.",
+            "Resolve and `git add` them, or review the work tree without --staged.",
+        )
+    return output(written).decode().strip()
 
 
 def work_tree(repository: Repository, scratch: Scratch) -> tuple[str, list[FileChange]]:
     """The tree that `git add --all` would give, and the changed files that it leaves out."""
-    env = _copy_index(repository, scratch)
+    _copy_index(repository, scratch)
+    # Git reads the user's files and settings, and writes to the scratch repository alone.
+    env = {"GIT_INDEX_FILE": str(scratch.index), "GIT_OBJECT_DIRECTORY": str(scratch.objects)}
     inert = [*_without_filters(repository), "-c", "core.safecrlf=false", "-c", "core.compression=0"]
     options = ["-z", "-t", "--modified", "--others", "--exclude-standard"]
     rows = repository.git(*inert, "ls-files", *options, env=env).split(b"\0")[:-1]
@@ -35,27 +44,17 @@ def work_tree(repository: Repository, scratch: Scratch) -> tuple[str, list[FileC
         names.sort(key=lambda name: (repository.root / os.fsdecode(name[:-1])).is_file())
         update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
         repository.git(*inert, *update, stdin=b"".join(names), env=env)
-    return _write_tree(repository, env), left_out
+    return scratch.write_tree(), left_out
 
 
-def _copy_index(repository: Repository, scratch: Scratch) -> dict[str, str]:
-    """Returns the variables under which git writes to the scratch repository alone."""
+def _copy_index(repository: Repository, scratch: Scratch) -> None:
     if repository.bare:
         raise UsageError("There is no work tree here.", "Name a change with --commit or --base.")
     with suppress(FileNotFoundError):  # Nothing was ever staged.
         # The copy keeps its time, by which git tells which files may have changed unseen.
         shutil.copy2(repository.index, scratch.index)
-    return {"GIT_INDEX_FILE": str(scratch.index), "GIT_OBJECT_DIRECTORY": str(scratch.objects)}
-
-
-def _write_tree(repository: Repository, env: dict[str, str]) -> str:
-    written = repository.attempt("write-tree", "--missing-ok", env=env)
-    if b": unmerged (" in written.stderr:
-        raise UsageError(
-            "The index has unresolved conflicts.",
-            "Resolve and `git add` them, or review the work tree without --staged.",
-        )
-    return output(written).decode().strip()
+    for part in repository.git_dir.glob("sharedindex.*"):
+        shutil.copy2(part, scratch.git_dir)
 
 
 def _without_filters(repository: Repository) -> list[str]:

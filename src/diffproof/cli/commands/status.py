@@ -1,0 +1,24 @@
+"""`diffproof status`"""
+
+from pathlib import Path
+
+import click
+
+from diffproof.app.options import Options
+from diffproof.app.status import status
+from diffproof.cli.display import say_json, say_table
+from diffproof.cli.options import json_option, review_options
+
+
+@click.command()
+@json_option
+@review_options
+def command(output: str, options: Options) -> int:
+    """Show what is ready and what is missing. Exits 1 if a review could not complete."""
+    checks = status(Path.cwd(), options)
+    if output == "json":
+        say_json(checks)
+    else:
+        rows = [(check.name, check.state, f"{check.detail} {check.remedy}") for check in checks]
+        say_table(("What", "State", "Detail"), rows)
+    return int(any(check.state == "problem" for check in checks))
