@@ -40,6 +40,7 @@ SECRETS = [
     ("assignment", '"api_key = \\"{}\\""', HEX),
     ("assignment", "export DB_PASSWORD={}", PASSWORD),
     ("assignment", "Server=db;Password={};Pooling=true", PASSWORD),
+    ("assignment", 'password\xa0= "{}"', PASSWORD),
     ("assignment", "<password>{}</password>", PASSWORD),
     ("assignment", 'f({{key:1}})({{apiKey:"{}"}})', HEX),
     ("assignment", "aws_secret_access_key = {}", noise(40)),

@@ -14,6 +14,12 @@ PLACEHOLDER = "[REDACTED]"
 
 def redact(text: str, path: str = "") -> str:
     """Text without its secrets, line for line. `path` is the file that it came from, if any."""
+    once = _mask(text, path)
+    # A secret glued to another has no clear edge until the other is gone.
+    return text if once == text else _mask(once, path)
+
+
+def _mask(text: str, path: str) -> str:
     pieces = []
     position = 0
     for start, end in sorted(span for found in candidates(text, path) for span in found.spans):

@@ -65,9 +65,9 @@ CONFIG = (
 ASSIGNMENT = (
     r"(?i:(pass(?:word|wd|phrase)?|pwd|secret|token|key)(?:[_-]?(?:\d|base|prod|live|value))?)"
     r"""(?:\\?["']\]?)?(?:(?:: ?&?(?:'static )?| )(?i:str(?:ing)?))?"""  # A quote, or a type.
-    r"[ \t]{0,40}(:=|=>|=|:)(?![=:])"
-    r"""(?:\s{0,80}[bru]?\\?(["'`])((?:(?!\3)[^\\\s])++)(?=\\?\3|$)"""
-    r"""|[ \t]{0,40}((?:[^\s"'`\\;&,]|[;&,](?![\w ]{1,24}[=:]|\s|$))++))"""
+    r"[ \t\xa0]{0,40}(:=|=>|=|:)(?![=:])"
+    r"""(?:[\s\xa0]{0,80}[bru]?\\?(["'`])((?:(?!\3)[^\\\s])++)(?=\\?\3|$)"""
+    r"""|[ \t\xa0]{0,40}((?:[^\s"'`\\;&,]|[;&,](?![\w ]{1,24}[=:]|\s|$))++))"""
 )
 KEY_NAME = (
     r"(api|access|secret|private|auth|client|signing|encryption|account|master|app|subscription"

@@ -28,7 +28,6 @@ class Origin(IntEnum):
 
 class Variable(NamedTuple):
     origin: Origin
-    code: str
     line: int
 
 
@@ -142,7 +141,7 @@ class Tracer:
         return joined(values)
 
     def _member(self, node: "SgNode") -> Value:
-        if re.search(REQUEST, node.text()):
+        if _is_request(node.text()):
             return _variable(node)
         owner = self._all(operands(node)[:1])
         if re.search(SAFE_NAME, node.text()) or not owner.variables:
@@ -160,7 +159,7 @@ class Tracer:
             )
         if name.endswith((".map", ".fill")):
             return self._all(given[:1])
-        if re.search(PASSING_CALL, name) and not re.search(REQUEST, node.text()):
+        if re.search(PASSING_CALL, name) and not _is_request(node.text()):
             module = name.startswith(("strings.", "String.", "textwrap.", "base64."))
             if name.endswith(".get"):
                 return self._member(node.field("function") or node)
@@ -245,5 +244,9 @@ def _variable(
     from_request = any(v.origin == Origin.REQUEST for v in made_from.variables)
     # What a function or a field makes of a request may well be harmless.
     origin = Origin.PARAMETER if from_request else least
-    origin = Origin.REQUEST if re.match(rf"[\w.]*?(?:{REQUEST})", code[:200]) else origin
-    return Value(HOLE, (Variable(origin, code, node.range().start.line + 1),))
+    origin = Origin.REQUEST if _is_request(code) else origin
+    return Value(HOLE, (Variable(origin, node.range().start.line + 1),))
+
+
+def _is_request(code: str) -> bool:
+    return re.match(rf"[\w.]*?(?:{REQUEST})", code[:200]) is not None
