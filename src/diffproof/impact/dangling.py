@@ -23,7 +23,7 @@ def findings(
     found = []
     for clue in clues:
         altered = clue.alteration
-        if not altered or paths.role(altered.path) != "source":
+        if not altered:
             continue
         by_file: dict[str, Leftover] = {}
         for leftover in leftovers.of(clue, altered, changed[altered.path]):

@@ -37,6 +37,10 @@ class Alteration(Struct, frozen=True, kw_only=True):
             return f'"{name}"'
         return f"{name}()" if self.kind in CALLABLE else name
 
+    @property
+    def summary(self) -> str:
+        return f"{self.label} ({self.how})"
+
 
 class Edit:
     """The change to one file. Nothing is parsed until it is needed."""
@@ -44,6 +48,7 @@ class Edit:
     def __init__(self, workspace: Workspace, file: FileChange) -> None:
         self.file = file
         self.path = file.path
+        self.home = file.old_path or file.path  # The path by which untouched code knows it.
         self.old = Outline(workspace.base, file.old_path or "")
         self.new = Outline(workspace.head, file.path)
 
@@ -120,13 +125,11 @@ class Edit:
         if not settings and not self.new.language:
             return []
         gone: dict[str, Alteration] = {}
-        kept = (
-            {key for line in self.new.lines for key in _keys(line, settings)}
-            if self.removed
-            else ()
-        )
+        if not any(_keys(line, settings) for line in self.removed.values()):
+            return []
+        kept = {key for line in self.new.lines for key in _keys(line, settings)}
         for number, line in self.removed.items():
-            for key in [] if text.IMPORT.match(line) else _keys(line, settings):
+            for key in _keys(line, settings):
                 if key not in kept and key not in gone:
                     named = settings and (found := SETTING.match(line)) and found[1] == key
                     gone[key] = Alteration(

@@ -63,7 +63,7 @@ class Leftovers:
     def _of_definition(
         self, gone: Definition, edit: Edit, mentions: list[Match]
     ) -> Iterator[Leftover]:
-        name, home = gone.name, edit.file.old_path or edit.path
+        name, home = gone.name, edit.home
         if gone.local or name in edit.new.names or OPEN.search(self._head.text(edit.path) or ""):
             return
         kin = [m for m in mentions if family(m.path) in ("", family(home))]
@@ -117,6 +117,7 @@ class Leftovers:
         rivals = [
             title
             for m in others
+            if paths.role(m.path) in ("source", paths.role(match.path))
             for d in self._outline(m.path).around(m.line)
             if d.name == gone.name
             for title in (d.owner, paths.module_name(m.path))
@@ -132,7 +133,7 @@ class Leftovers:
         wraps_a_namesake = f".{name}" in gone.node.text().partition("\n")[2]
         if not facts or not text.is_distinctive(name) or wraps_a_namesake:
             return False
-        code = text.STRING.sub("", match.text)
+        code = text.unquoted(match.text)
         receivers = set(_receivers(code, name))
         if not receivers:
             beside = posixpath.dirname(match.path) == posixpath.dirname(home)

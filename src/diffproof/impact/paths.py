@@ -33,6 +33,12 @@ def role(path: str) -> Role:
     return next((name for name, pattern in ROLES.items() if pattern.search(path)), "source")
 
 
+def is_test_support(path: str) -> bool:
+    """Whether a file is code that tests share, and not a test itself."""
+    own_name = re.search(r"(?i)(?<!conf)test|spec", posixpath.basename(path))
+    return role(path) == "test" and bool(language(path)) and not own_name
+
+
 def module_path(path: str) -> str:
     """The path by which a file is imported: no extension, and a folder for its index file."""
     folder, name = posixpath.split(path)

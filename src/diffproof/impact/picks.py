@@ -117,14 +117,17 @@ def consequences(pick: Pick, head: Tree) -> Iterator[Pick]:
     if function and text.is_name(function):
         callers = [n for n in _holding(lines, {function}, range(1, len(lines) + 1)) if n != start]
         for line in callers[:3]:
-            why = f"calls {function}(), which {pick.why}"
+            why = f"uses {function}, which {pick.why}"
             yield Pick(pick.score * 0.4 / len(callers), pick.path, line, "use", function, why)
 
 
 def _holding(lines: Sequence[str], names: set[str], numbers: range) -> list[int]:
-    pattern = re.compile(rf"\b({'|'.join(names)})\b")
+    likely = sorted({n for name in names for n in numbers if name in lines[n - 1]})
     return [
-        n for n in numbers if pattern.search(lines[n - 1]) and not text.COMMENT.match(lines[n - 1])
+        number
+        for number in likely
+        if names.intersection(text.WORD.findall(lines[number - 1]))
+        and not text.COMMENT.match(lines[number - 1])
     ]
 
 

@@ -79,7 +79,7 @@ def _partners(
         )
         for edit in chunk
         if paths.role(edit.path) == "source"
-        for path, together, commits in history.partners(edit.file.old_path or edit.path)
+        for path, together, commits in history.partners(edit.home)
         if path not in own and paths.role(path) == "source"
     ):
         if len(best) < RELATED_FILES and head.text(pick.path) and not excluded(pick.path):

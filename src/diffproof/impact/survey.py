@@ -9,11 +9,12 @@ from diffproof.core.finding import Location
 from diffproof.core.impact import Altered, Impact
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Analysis
-from diffproof.impact import clues, dangling, edits, references, selection, untested
+from diffproof.impact import clues, dangling, hints, references, selection, untested
 from diffproof.impact.clues import Clue
 from diffproof.impact.edits import Alteration, Edit
 from diffproof.impact.history import History
 from diffproof.impact.mentions import Mentions
+from diffproof.impact.paths import role
 from diffproof.impact.uses import Uses
 from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
@@ -74,7 +75,11 @@ class Survey:
 
     @cached_property
     def _direct(self) -> dict[str, list[Clue]]:
-        return {path: clues.direct(edit) for path, edit in self._edits.items()}
+        """Tests and documents are left unparsed: nothing else depends on them."""
+        return {
+            path: clues.direct(edit) if role(path) == "source" else []
+            for path, edit in self._edits.items()
+        }
 
     @cached_property
     def _searched(self) -> list[Clue]:
@@ -88,7 +93,7 @@ class Survey:
         if not self._history:
             history = threads.start(lambda: History(self._workspace))
             for path, edit in self._edits.items():
-                self._hints[path] = clues.hints(edit, self._siblings(edit))
+                self._hints[path] = hints.hints(edit, self._siblings(edit))
             both = (*self._direct.values(), *self._hints.values())
             self._uses.search([clue for of_file in both for clue in of_file])
             self._history = history()
@@ -113,7 +118,7 @@ class Survey:
     def _listed(self, found: Iterable[Clue]) -> tuple[Altered, ...]:
         by_alteration: dict[Alteration, list[Clue]] = {}
         for clue in found:
-            if clue.alteration and clue.weight >= clues.WEIGHTS[edits.ADDED]:
+            if clue.alteration:
                 by_alteration.setdefault(clue.alteration, []).append(clue)
         listed = []
         for altered, its_clues in by_alteration.items():

@@ -11,6 +11,7 @@ IMPORT = re.compile(
 )
 STRING = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`""")
 CHAIN = re.compile(r"(?=\b([A-Za-z_]\w*(?:\.|::)([A-Za-z_]\w*)))", re.ASCII)
+STRUCT_TAG = re.compile(r'[` ](?:json|yaml|toml|mapstructure):"([\w-]+)')
 KEY = re.compile(r"\w[\w./:-]{1,78}\w", re.ASCII)
 DEFINES = re.compile(
     r"\b(?:def|class|function\*?|fn|struct|enum|trait|interface|type|func(?: \([^()]*\))?) (\w+)"
@@ -56,9 +57,15 @@ def strings(line: str) -> list[str]:
     return ["".join(groups) for groups in STRING.findall(line[:MAX_COLUMNS])]
 
 
+def unquoted(line: str) -> str:
+    return STRING.sub('""', line[:MAX_COLUMNS])
+
+
 def keys(line: str) -> list[str]:
-    """The strings that look like a key, a setting or a path."""
-    return [s for s in strings(line) if KEY.fullmatch(s) and is_name(s)]
+    """The strings that look like a key, a flag, a setting or a path. A module's name is none."""
+    found = [*strings(line), *STRUCT_TAG.findall(line)]
+    named = (s.removeprefix("--") for s in found if not IMPORT.match(line))
+    return [key for key in named if KEY.fullmatch(key) and is_name(key)]
 
 
 def defined(line: str) -> str:
@@ -92,13 +99,20 @@ def block_end(lines: Sequence[str], start: int, most: int) -> int:
     return end
 
 
-def enclosing(lines: Sequence[str], line: int) -> tuple[str, int]:
-    """The name and first line of the definition around a line, going by indentation."""
-    depth = indent(lines[line - 1])
+def openers(lines: Sequence[str], line: int) -> list[int]:
+    """The lines that open the blocks around a line, innermost first, going by indentation."""
+    found, depth = [], indent(lines[line - 1])
     for number in range(line - 1, max(line - MAX_LOOKBACK, 0), -1):
         above = lines[number - 1]
+        if not depth:
+            break
         if above.strip() and indent(above) < depth and not above.lstrip().startswith(")"):
-            if name := defined(above):
-                return name, number
+            found.append(number)
             depth = indent(above)
-    return "", line
+    return found
+
+
+def enclosing(lines: Sequence[str], line: int) -> tuple[str, int]:
+    """The name and first line of the definition around a line."""
+    named = ((defined(lines[number - 1]), number) for number in openers(lines, line))
+    return next((pair for pair in named if pair[0]), ("", line))

@@ -42,12 +42,7 @@ def _is_public(head: Tree, altered: Alteration) -> bool:
         return False
     line = head.lines(altered.path)[altered.line - 1]
     hidden = definition.local or altered.owner.startswith("_") or altered.name == "main"
-    return (
-        paths.role(altered.path) == "source"
-        and not hidden
-        and not definition.decorated
-        and bool(re.search(facts.public, line))
-    )
+    return not hidden and not definition.decorated and bool(re.search(facts.public, line))
 
 
 def _is_tested(head: Tree, altered: Alteration, mentions: list[Match]) -> bool:

@@ -15,6 +15,7 @@ from diffproof.workspace.tree import Match
 
 MAX_KEPT = 40  # Of one clue's uses, in each role.
 MAX_RATED = 300  # Past this, only the files that can see the clue's home are looked at.
+SENTENCE = re.compile(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # Around a term, written as "_".
 SHARES = {"source": 1.0, "test": 0.1, "docs": 0.03}
 
 
@@ -157,25 +158,22 @@ def _is_own(clue: Clue, match: Match) -> bool:
 
 
 def _line_fit(clue: Clue, match: Match, defines: bool) -> float:
-    line = match.text
+    line, facts = match.text, language(match.path)
     if text.COMMENT.match(line):
         return 0.05
     if text.IMPORT.match(line):
         gone = clue.alteration and clue.alteration.how in (edits.REMOVED, edits.RENAMED)
         return 1.0 if gone else 0.1
     before, _, after = line.partition(clue.term)
-    quoted = before.endswith(("'", '"', "`")) and after.startswith(("'", '"', "`"))
-    if defines or quoted:
+    if defines or (before.endswith(("'", '"', "`", '"--')) and after.startswith(("'", '"', "`"))):
         return 1.0
-    if (
-        after[:1] == " "
-        and re.search(r"[a-z] $", before)
-        and re.match(r" [a-z]+ [a-z]+ [a-z]", after)
-    ):
-        return 0.1  # A sentence.
-    if clue.form == "string":
-        return 1.0 if text.is_distinctive(clue.term) else 0.15
-    if clue.form == "member" and not re.search(rf"(\.|::|->){clue.term}\b|\b{clue.term}[:=]", line):
-        facts = language(match.path)
-        return 0.7 if (facts and facts.bare_members) or text.is_distinctive(clue.term) else 0.2
+    rare = text.is_distinctive(clue.term)
+    in_code = facts and clue.term in text.unquoted(line)
+    if not in_code and SENTENCE.search(f"{before[-12:]}_{after[:24]}"):
+        return 0.1
+    if clue.form == "string" or not in_code:
+        return 1.0 if rare else 0.15
+    reached = before.endswith((".", "::", "->")) or after.startswith((":", "="))
+    if clue.form == "member" and not reached and f".{clue.term}" not in after:
+        return 0.7 if rare or (facts and facts.bare_members) else 0.2
     return 1.0
