@@ -6,8 +6,11 @@ from msgspec import Meta, Struct
 
 
 class ToolSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    command: tuple[str, ...]  # Prints SARIF; `{files}` stands for the files to check.
+    # Prints SARIF, or writes it to `{report}`. `{files}` stands for the files to check.
+    command: Annotated[tuple[str, ...], Meta(min_length=1)]
     files: tuple[str, ...] = ("*",)
+    config: tuple[str, ...] = ()  # The names of its config files, which are read as policy.
     timeout: Annotated[float, Meta(gt=0)] = 120
-    # It runs the repository's code, so it needs the sandbox. Always so for a tool from its config.
-    runs_code: bool = False
+    slow: bool = True  # It stays out of the pre-commit hook.
+    # It may load the reviewed code, so it needs the sandbox. Always so in a repository's config.
+    runs_code: bool = True

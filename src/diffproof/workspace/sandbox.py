@@ -1,7 +1,7 @@
 """Run the reviewed repository's code where it can reach nothing of the user's."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,11 +14,11 @@ from diffproof.workspace.opening import Workspace
 
 HOME = Path("/sandbox/home")
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
-ETC = ("alternatives", "ld.so.cache", "passwd", "group", "hosts", "localtime", "nsswitch.conf")
-ETC += ("resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "java*")
-ETC += ("php", "mime.types", "os-release", "protocols", "services")
-ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "sandbox")
-ISOLATE += ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")
+ETC = ["alternatives", "ld.so.cache", "passwd", "group", "hosts", "localtime", "nsswitch.conf"]
+ETC += ["resolv.conf", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "java*"]
+ETC += ["php", "mime.types", "os-release", "protocols", "services"]
+ISOLATE = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "sandbox"]
+ISOLATE += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
 # Where a project keeps what it installed, and the programs among that.
 INSTALLED = {".venv": "bin", "venv": "bin", "node_modules": ".bin"}
 
@@ -28,6 +28,7 @@ class Command(Struct, frozen=True, kw_only=True):
     folder: Path  # A copy of a revision. It and `home` are all that can be written.
     home: Path
     timeout: float
+    cwd: str = ""  # Below `folder`.
     programs: Sequence[str] = ()  # Those that argv[0] starts.
     env: Mapping[str, str] = {}
     # Folders to show read-only, by their place below `folder` or `home`.
@@ -60,11 +61,12 @@ class Sandbox:
         """The path under which a command sees its folder."""
         return folder if _fault(self._bwrap) else self._checkout or Path("/sandbox/project")
 
-    def installed(self, folder: Path) -> dict[Path, Path]:
+    def installed(self, folder: Path, names: Iterable[str] = INSTALLED) -> dict[Path, Path]:
         """Mounts for the dependencies that the user has installed in the checkout."""
-        found = [self._checkout / name for name in INSTALLED] if self._checkout else []
-        real = (path for path in found if path.is_dir() and not path.is_symlink())
-        return {folder / path.name: path for path in real if not (folder / path.name).exists()}
+        found = {folder / name: self._checkout / name for name in names} if self._checkout else {}
+        # A link could lead anywhere.
+        real = {at: path for at, path in found.items() if path.is_dir() and path.resolve() == path}
+        return {at: path for at, path in real.items() if not at.exists()}
 
     def run(self, command: Command) -> process.Finished:
         if reason := self.unavailable():
@@ -87,7 +89,7 @@ class Sandbox:
         options += _show(needed, mounts, [place, *self._private()])
         # bwrap itself gets the bare environment, because /proc shows it to the code inside.
         finished = process.run(
-            [str(self._bwrap), *options, "--chdir", str(place), "--", *command.argv],
+            [str(self._bwrap), *options, "--chdir", str(place / command.cwd), "--", *command.argv],
             env=_environment(command, place, HOME),
             timeout=command.timeout,
         )
@@ -108,7 +110,7 @@ def _toolchains(command: Command) -> list[Path]:
     names = [command.argv[0], *command.programs]
     if any((folder / "python").is_symlink() for folder in own):
         names.append("python")
-    found = toolchain.needed_by(names, path)
+    found = toolchain.needed_by(names, toolchain.variables(command.argv[0], path)["PATH"])
     return [file for file in found if not any(map(file.is_relative_to, command.mounts.values()))]
 
 
@@ -130,7 +132,8 @@ def _show(needed: list[Path], mounts: dict[Path, Path], covered: list[Path]) -> 
 def _environment(command: Command, place: Path, home: Path) -> dict[str, str]:
     own = [str(place / name / programs) for name, programs in INSTALLED.items()]
     path = os.pathsep.join([*own, toolchain.search_path()])
-    env = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "NO_COLOR": "1", "CI": "true"}
+    env = {"HOME": str(home), "LANG": "C.UTF-8", "NO_COLOR": "1", "CI": "true"}
+    env |= toolchain.variables(command.argv[0], path)
     if rustup := toolchain.find("rustup", toolchain.search_path()):
         env["RUSTUP_HOME"] = str(toolchain.rustup_home(rustup))
     return env | dict(command.env)
@@ -139,9 +142,11 @@ def _environment(command: Command, place: Path, home: Path) -> dict[str, str]:
 def _run_bare(command: Command) -> process.Finished:
     for at, source in command.mounts.items():
         at.parent.mkdir(parents=True, exist_ok=True)
+        at.unlink(missing_ok=True)
         at.symlink_to(source)
     env = _environment(command, command.folder, command.home)
-    return process.run(command.argv, cwd=command.folder, env=env, timeout=command.timeout)
+    cwd = command.folder / command.cwd
+    return process.run(command.argv, cwd=cwd, env=env, timeout=command.timeout)
 
 
 def _system() -> list[str]:

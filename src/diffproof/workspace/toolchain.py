@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 # A folder that holds one of these is a toolchain and nothing else, unlike ~/.local or ~/.cargo.
-MARKS = ("pyvenv.cfg", "conda-meta", "lib/python3*/os.py", "include/node", "lib/rustlib")
-MARKS += ("pkg/tool", "lib/jvm.cfg", "lib/ruby", "Cellar")
+MARKS = ["pyvenv.cfg", "conda-meta", "lib/python3*/os.py", "include/node", "lib/rustlib"]
+MARKS += ["pkg/tool", "lib/jvm.cfg", "lib/ruby", "Cellar"]
 # The rest of a toolchain's folder may be settings, and those may hold a registry's password.
-PARTS = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "conf", "ssl")
-PARTS += ("go", "pkg", "src", "go.env", "VERSION", "Cellar", "opt", "x86_64-conda-linux-gnu")
+PARTS = ["bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "conf", "ssl"]
+PARTS += ["go", "pkg", "src", "go.env", "VERSION", "Cellar", "opt", "x86_64-conda-linux-gnu"]
 MANAGER_PARTS = ("shims", "bin", "libexec", "plugins", "versions", "version", "pyenv.d")
 SHEBANG = re.compile(rb"#! *(?:/usr/bin/env +(?:-S +)?)?(\S+)")
 
@@ -46,6 +46,15 @@ def needed_by(programs: Iterable[str], path: str) -> list[Path]:
         else:
             pending += [find(name, path) for name in _interpreters(program)]
     return sorted(file for file in needed if file.exists())
+
+
+def variables(program: str, path: str) -> dict[str, str]:
+    """PATH and whatever else leads a program that was linked into PATH to the rest of itself."""
+    if not Path(program).is_absolute():
+        return {"PATH": path}
+    folder = Path(program).resolve().parent
+    conda = {"CONDA_PREFIX": str(folder.parent)} if (folder.parent / "conda-meta").exists() else {}
+    return {"PATH": f"{path}{os.pathsep}{folder}"} | conda
 
 
 def rustup_home(program: Path) -> Path:

@@ -1,0 +1,1 @@
+"""Linters and scanners that the user has installed. Each is one data file in tools/."""

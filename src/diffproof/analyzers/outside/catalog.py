@@ -1,0 +1,139 @@
+"""The outside tools that we know, the user's own, and which of them are installed."""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from diffproof.core.settings import Settings
+from diffproof.core.tool_settings import ToolSettings
+from diffproof.workspace import toolchain
+
+if TYPE_CHECKING:
+    from diffproof.analyzers.outside.tool import Tool
+
+FOLDER = Path(__file__).with_name("tools")
+INSTALLERS = {
+    "pypi": "pipx install '{}'",
+    "npm": "npm install --global {}",
+    "conda-forge": "conda install -c conda-forge {}",
+}
+
+
+class Listed(Struct, frozen=True, kw_only=True):
+    name: str
+    checks: str
+    installed: bool
+    install: str  # How to get it.
+    slow: bool
+    networked: bool
+    sandboxed: bool
+
+
+def names(settings: Settings) -> list[str]:
+    return sorted({*_texts(), *settings.tools})
+
+
+def listing(settings: Settings, checkout: Path | None = None) -> list[Listed]:
+    """Every tool. With a checkout, the programs among its dependencies count as installed."""
+    path = search_path()
+    return [
+        Listed(
+            name=tool.name,
+            checks=tool.checks,
+            installed=locate(tool, path, checkout) is not None,
+            install=how_to_get(tool),
+            slow=tool.slow,
+            networked=tool.networked,
+            sandboxed=tool.sandboxed,
+        )
+        for tool in (load(name, settings) for name in names(settings))
+    ]
+
+
+def load(name: str, settings: Settings) -> "Tool":
+    if name in settings.tools:
+        return _custom(name, settings.tools[name])
+    tool = _parsed(name)
+    # The user's rules may be for any language.
+    return replace(tool, files=("*",)) if tool.rules_folder and settings.custom_rules else tool
+
+
+def candidates(settings: Settings, path: str, checkout: Path | None) -> Iterator["Tool"]:
+    """The tools that are asked for or might be installed, found without parsing the others."""
+    asked = {*settings.enabled_tools, *settings.tools, *(["semgrep"] * bool(settings.custom_rules))}
+    folders = path.split(os.pathsep)
+    folders += [f"{checkout}/node_modules/.bin", f"{checkout}/vendor/bin"] if checkout else []
+    for name in names(settings):
+        if name in settings.disabled_tools:
+            continue
+        # A data file's first line names its program.
+        program = "" if name in asked else _texts()[name].split('"', 2)[1]
+        if name in asked or any(os.access(f"{folder}/{program}", os.X_OK) for folder in folders):
+            yield load(name, settings)
+
+
+def search_path() -> str:
+    """The user's PATH, then the folder of the programs that were installed with us."""
+    return f"{toolchain.search_path()}{os.pathsep}{Path(sys.executable).parent}"
+
+
+def locate(tool: "Tool", path: str, checkout: Path | None) -> Path | None:
+    """A tool's program. A relative path is one of the reviewed repository's files."""
+    if "/" in tool.program and not tool.program.startswith("/"):
+        return Path(tool.program)
+    if tool.own_program and checkout:
+        own = checkout / tool.dependencies / tool.own_program
+        if own.is_file():
+            return own
+    return toolchain.find(tool.program, path)
+
+
+def how_to_get(tool: "Tool") -> str:
+    if tool.get or not tool.package:
+        return tool.get
+    return INSTALLERS[tool.package.registry].format(tool.package.name)
+
+
+@cache
+def _texts() -> dict[str, str]:
+    return {file.stem: file.read_bytes().decode() for file in FOLDER.iterdir()}
+
+
+@cache
+def _parsed(name: str) -> "Tool":
+    import tomllib
+
+    from diffproof.analyzers.outside.tool import Tool
+
+    return msgspec.convert(tomllib.loads(_texts()[name]) | {"name": name}, Tool)
+
+
+def _custom(name: str, given: ToolSettings) -> "Tool":
+    from diffproof.analyzers.outside.grading import BY_LEVEL
+    from diffproof.analyzers.outside.tool import Tool
+
+    # A script or config file that the command names is policy, like the command itself.
+    named = [word.rpartition("=")[2].removeprefix("./") for word in given.command]
+    return Tool(
+        name=name,
+        program=given.command[0],
+        args=given.command[1:],
+        checks=f"Your own tool, for {', '.join(given.files)}",
+        get=f"put {given.command[0]} on PATH",
+        files=given.files,
+        config=(*given.config, *(word for word in named if word.strip("./"))),
+        context=("*",) if given.runs_code else (),
+        dependencies="node_modules",
+        slow=given.slow,
+        sandboxed=given.runs_code,
+        timeout=given.timeout,
+        exit_codes=(),
+        grades=BY_LEVEL,
+    )

@@ -1,0 +1,98 @@
+"""What a tool's data file says."""
+
+import re
+from collections.abc import Callable
+from fnmatch import translate
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+
+from diffproof.core.finding import Category, Severity
+
+
+class Package(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    registry: Literal["pypi", "npm", "conda-forge"]
+    name: str
+    version: str
+    companions: tuple[str, ...] = ()  # Other packages that it cannot run without.
+    unofficial: bool = False  # Not from the tool's makers, so installed only for our own tests.
+
+
+class Grade(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    match: str = ""  # A pattern, searched for in a result's "RULE LEVEL TAG...".
+    message: str = ""  # Another, searched for in its message.
+    severity: Severity | Literal["off"]
+    category: Category = "correctness"
+
+
+class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: str
+    program: str
+    checks: str
+    package: Package | None = None
+    get: str = ""  # How to get it, where no package will do.
+
+    # Globs for a file's name or, with a slash, for the end of its path.
+    files: tuple[str, ...]
+    shebang: str = ""  # It also checks files without an extension whose first line matches.
+    skipped_too: bool = False  # Lock files and others that are kept from review.
+    # When it runs unasked: "configured" needs `configured` to match in one of its config files.
+    when: Literal["installed", "configured", "strict"] = "installed"
+    configured: str = ""
+    slow: bool = False
+    networked: bool = False  # It runs only when enabled.
+    sandboxed: bool = False
+
+    # It runs in each folder that has this file and changed files below it, and may report on any.
+    project: str = ""
+    languages: dict[str, tuple[str, ...]] = {}  # It runs for each `{language}`, on these globs.
+    context: tuple[str, ...] = ()  # Unchanged files that it needs to see.
+    config: tuple[str, ...] = ()  # Read as policy, from the files' folders and those above.
+    defaults: dict[str, str] = {}  # Config files of our own, unless policy has one of that name.
+    rules_folder: str = ""  # Where `custom_rules` are put.
+    dependencies: str = ""  # The checkout's folder of installed packages.
+    own_program: str = ""  # Its place in that folder. Unasked, only this one runs.
+    caches: tuple[str, ...] = ()  # Downloaded packages below the home folder, shown read-only.
+
+    args: tuple[str, ...]
+    env: dict[str, str] = {}
+    starts: tuple[str, ...] = ()  # Programs that it needs to see in the sandbox.
+    timeout: float = 120
+    exit_codes: tuple[int, ...] = (0, 1)  # Those that can come with a whole report. Empty: any.
+
+    format: Literal["sarif", "lines", "cargo", "cpd", "osv", "npm", "trivy"] = "sarif"
+    stream: Literal["stdout", "stderr"] = "stdout"
+    row: str = ""  # For "lines": a pattern with the groups path, line, rule, level and message.
+    gist: str = ""  # A pattern whose group is the part of a message that is worth showing.
+    fatal: str = ""  # A result whose message matches shows that the tool could not do its work.
+    pragma: str = ""  # What silences it inside a file.
+    grades: tuple[Grade, ...] = ()  # The first that matches decides. With none, it is style.
+
+    @property
+    def finds_advisories(self) -> bool:
+        return self.format in ("osv", "npm", "trivy")
+
+
+@cache
+def matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
+    """Whether a path fits any of the globs."""
+    # Compiling is slow for a hook, and most globs are a name or an ending.
+    endings = tuple(f"/{g}".removeprefix("/*") for g in globs if not _wild(g.removeprefix("*")))
+    others = [g for g in globs if _wild(g.removeprefix("*"))]
+    names = _any([g for g in others if "/" not in g])
+    paths = _any([f"*/{g.removeprefix('**/')}".replace("/**/", "/*") for g in others if "/" in g])
+
+    def fits(path: str) -> object:
+        whole = f"/{path}"
+        return whole.endswith(endings) or names(path.rpartition("/")[2]) or paths(whole)
+
+    return fits
+
+
+def _wild(glob: str) -> bool:
+    return any(sign in glob for sign in "*?[")
+
+
+def _any(globs: list[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, globs))).match if globs else lambda path: False
