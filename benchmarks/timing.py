@@ -34,7 +34,7 @@ def once(argv, cwd, env=None, codes=(0, 1)):
 
 
 def alternately(jobs, runs):
-    """The median of each job. They take turns, after one run to warm up, so that noise is shared."""
+    """The median of each job. They take turns, after one run to warm up, to share any noise."""
     rounds = [[job() for job in jobs] for _ in range(runs + 1)][1:]
     return [middle(timings) for timings in zip(*rounds, strict=True)]
 
