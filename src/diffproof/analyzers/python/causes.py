@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.modules import WORD
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.finding import Citation, Location
@@ -15,7 +16,6 @@ from diffproof.workspace.syntax import lines_of
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-WORD = re.compile(r"\w+")
 QUOTED = re.compile(r"`([^`]+)`")
 LOOK_BACK = 30  # Lines searched for the assignment of a value that no longer fits its use.
 

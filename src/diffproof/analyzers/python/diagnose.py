@@ -1,34 +1,52 @@
 """The diagnostics of some files of one revision."""
 
-from collections.abc import Callable, Collection
+import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.analyzers.python import mirror, tools
 from diffproof.analyzers.python.modules import Modules
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.core.limits import MB
 from diffproof.workspace import threads
+from diffproof.workspace.cache import Cache
+
+# Inferring what functions return can make ty eight times slower on more source than this.
+MAX_INFERRED_BYTES = 1 * MB
 
 
-def diagnose(
-    modules: Modules,
-    folder: Path,
-    *,
-    linted: Collection[str],
-    typed: Collection[str],
-    present: Collection[str],
-) -> list[Diagnostic]:
-    """Run ruff on `linted` and ty on `typed`, side by side, in a folder that holds `present`."""
+class Plan(Struct, frozen=True, kw_only=True):
+    linted: set[str]  # By ruff.
+    typed: set[str]  # By ty.
+    present: set[str]  # Those, and the other files that ty may read.
+    infer: bool  # Whether ty works out what functions with no annotation return.
+
+
+def plan_for(
+    head: Modules, *, linted: set[str], typed: set[str], changed: set[str], unknown: set[str]
+) -> Plan:
+    present = mirror.needed(head, typed, changed) - unknown if typed else linted
+    size = sum(len(head.tree.text(path) or "") for path in present)
+    return Plan(linted=linted, typed=typed, present=present, infer=size <= MAX_INFERRED_BYTES)
+
+
+def diagnose(modules: Modules, plan: Plan) -> list[Diagnostic]:
+    """Run ruff and ty side by side."""
+    if not plan.present:
+        return []
     tree = modules.tree
-    mirror.write(tree, folder, present)
+    folder = Path(tempfile.mkdtemp(prefix="python-", dir=tree.scratch.folder))
+    mirror.write(tree, folder, plan.present)
     runs: list[Callable[[], list[Diagnostic]]] = [
-        partial(tools.ty, tree.scratch, folder, paths, roots)
-        for roots, paths in mirror.batches(modules, sorted(typed), present if typed else ()).items()
+        partial(tools.ty, tree.scratch, folder, paths, roots, plan.infer)
+        for roots, paths in mirror.batches(modules, plan.typed, plan.present).items()
     ]
-    if linted:
-        runs.append(partial(tools.ruff, tree.scratch, folder, sorted(linted)))
+    if plan.linted:
+        runs.append(partial(tools.ruff, tree.scratch, folder, sorted(plan.linted)))
     return sorted(
         replace(
             found,
@@ -38,3 +56,17 @@ def diagnose(
         for batch in threads.each(lambda run: run(), runs, limit=4)
         for found in batch
     )
+
+
+def remembered(modules: Modules, plan: Plan, cache: Cache) -> list[Diagnostic]:
+    """The same, from the cache if these files were diagnosed before."""
+    key = [
+        [tools.identity(), plan.infer, sorted(plan.linted)],
+        list(mirror.batches(modules, plan.typed, plan.present).items()),
+        {path: modules.tree.files[path].oid for path in plan.present},
+    ]
+    found = cache.get(key, list[Diagnostic])
+    if found is None:
+        found = diagnose(modules, plan)
+        cache.put(key, found)
+    return found

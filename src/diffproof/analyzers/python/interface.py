@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename
 from typing import TYPE_CHECKING, NamedTuple
 
-from diffproof.analyzers.python.modules import SUFFIXES, imports_in, location_of
+from diffproof.analyzers.python.modules import SUFFIXES, WORD, imports_in, location_of
 from diffproof.core.change import FileChange
+from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
 from diffproof.workspace.tree import Tree
@@ -23,7 +24,6 @@ TRANSPARENT = {
 FIELD = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|,[\w., ]*=(?!=))")
 EXIT = re.compile(r"\b(?:yield\b|return\b(?: None\b| ?[\[{\"']| \w)?)")
 RETURNED = re.compile(r"\breturn\b([^\n(\[{]*|\s*\([^\n(]*)")
-NAME = re.compile(r"\w+")
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
@@ -112,7 +112,7 @@ def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str],
             annotation = node.field("type")
             shape = f":{annotation.text()}{bool(node.field('right'))}" if annotation else ""
             if target.kind() not in ("attribute", "subscript"):
-                for name in NAME.findall(target.text()):
+                for name in WORD.findall(target.text()):
                     yield (owner, name), Definition(lines_of(node), shape)
         elif kind.endswith("_definition"):
             yield from _compound(node, owner)
@@ -162,7 +162,7 @@ def users(head: Tree, altered: Sequence[Altered]) -> tuple[set[str], list[Altere
             ]
         fresh = sorted(set(following) - set(known))
         known += fresh
-    return found, known
+    return {path for path in found if len(head.text(path) or "") <= MAX_SOURCE_BYTES}, known
 
 
 def _mentions(
@@ -176,7 +176,7 @@ def _mentions(
         names = "|".join(words[start : start + 500])
         pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w)(?:{names})(?!\w)(?: as \w+)?"
         for path, _, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
-            parts = NAME.findall(text)
+            parts = WORD.findall(text)
             if text.startswith("class "):
                 parts = [parts[-1], parts[1]]
             mentions[parts[0]].add(path)

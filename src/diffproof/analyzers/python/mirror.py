@@ -9,10 +9,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from posixpath import basename
 
-from diffproof.analyzers.python.modules import Import, Modules, ancestors
+from diffproof.analyzers.python.modules import WORD, Import, Modules, ancestors
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
-WORD = re.compile(r"\w+")
 BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
 # We weigh these comments ourselves, and no option stops ty from obeying them.
 TY_IGNORE = re.compile(r"#\s*ty:\s*ignore")
@@ -24,6 +23,7 @@ def needed(modules: Modules, checked: Collection[str], changed: Iterable[str]) -
     """The checked files, what they import, and what that re-exports to them or inherits from."""
     words = {word for path in checked for word in WORD.findall(modules.tree.text(path) or "")}
     found: set[str] = set()
+    homes: set[str] = set()
     pending = [*checked, *changed]
     while pending:
         path = pending.pop()
@@ -35,7 +35,9 @@ def needed(modules: Modules, checked: Collection[str], changed: Iterable[str]) -
             bases = " ".join(BASES.findall(modules.tree.text(path) or ""))
             wanted = {"*", *WORD.findall(bases)}
             imports = [i for i in imports if i.bound in wanted or i.bound in words]
-        pending += (file for folder in ancestors(path) for file in modules.files_at.get(folder, ()))
+        packages = set(ancestors(path)) - homes
+        homes |= packages
+        pending += (file for folder in packages for file in modules.files_at.get(folder, ()))
         pending += (file for each in imports for file in _files(modules, path, each))
     return found
 
@@ -49,18 +51,18 @@ def _files(modules: Modules, importer: str, imported: Import) -> list[str]:
 
 
 def batches(
-    modules: Modules, checked: Iterable[str], present: Iterable[str]
+    modules: Modules, checked: Collection[str], present: Iterable[str]
 ) -> dict[tuple[str, ...], list[str]]:
     """The checked files by the search path that they need.
 
     Two projects in one repository may each have an `app`, and ty takes one search path a run.
     """
-    bindings = {path: _bindings(modules, path) for path in present}
+    bindings = {path: _bindings(modules, path) for path in present if checked}
     roots = sorted({root for bound in bindings.values() for root in bound.values()})
     tops = {top for bound in bindings.values() for top in bound}
     contested = {top for top in tops if sum(modules.offers(root, top) for root in roots) > 1}
     grouped = defaultdict(list)
-    for path in checked:
+    for path in sorted(checked):
         first = {root for top, root in bindings[path].items() if top in contested}
         order = [*sorted(first, key=lambda root: (-len(root), root)), *roots, ""]
         grouped[tuple(dict.fromkeys(order))].append(path)

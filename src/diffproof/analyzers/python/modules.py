@@ -20,6 +20,7 @@ IMPORT = re.compile(
     r"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]*import\b|import\b)"
     r"[ \t]*(\((?:[^)#]++|#.*+)*+|(?:\\\n|[^\n#;])*+)"
 )
+WORD = re.compile(r"\w+")
 IMPORTED = re.compile(r"#.*|([\w.]+|\*)(?:\s+as\s+(\w+))?")
 
 

@@ -19,6 +19,7 @@ from diffproof.workspace.scratch import Scratch
 
 T = TypeVar("T")
 
+TOOLS = ("ruff", "ty")
 PYTHON = "3.14"
 # Code for any version of Python 3 is welcome, though the tools are told of one.
 OTHER_VERSION = re.compile(r"\bPython 3\.\d+")
@@ -31,7 +32,6 @@ TY_OPTIONS = [
     *(f"--config-file={os.devnull}", "--project=.", "--output-format=gitlab"),
     *(f"--python-version={PYTHON}", "--python-platform=all", "--no-respect-ignore-files"),
     "--config=analysis.respect-type-ignore-comments=false",
-    '--config=analysis.return-type-inference="always"',
     *("--ignore=all", *(f"--error={name}" for name in TY)),
 ]
 # Ty's words for a file that it could not check.
@@ -89,6 +89,11 @@ def binary(tool: str) -> Path:
         raise ToolError(f"{tool} is not installed.", "Reinstall diffproof.") from error
 
 
+def identity() -> object:
+    """Changes when the tools or their options do."""
+    return [RUFF_OPTIONS, TY_OPTIONS, *(binary(tool).stat().st_mtime_ns for tool in TOOLS)]
+
+
 def ruff(scratch: Scratch, folder: Path, paths: Sequence[str]) -> list[Diagnostic]:
     found = []
     for row in _run("ruff", RUFF_OPTIONS, scratch, folder, paths, list[_RuffRow]):
@@ -103,14 +108,15 @@ def ruff(scratch: Scratch, folder: Path, paths: Sequence[str]) -> list[Diagnosti
 
 
 def ty(
-    scratch: Scratch, folder: Path, paths: Sequence[str], roots: Sequence[str]
+    scratch: Scratch, folder: Path, paths: Sequence[str], roots: Sequence[str], infer: bool
 ) -> list[Diagnostic]:
     # Left alone, ty would take the packages that are installed beside it.
     empty = scratch.folder / "no-packages"
     scratch.write_file(empty / f"lib/python{PYTHON}/site-packages/.keep", b"")
     present = [f"./{root}" for root in roots if (folder / root).is_dir()]
     search = f"--config=environment.root={msgspec.json.encode(present).decode()}"
-    options = [*TY_OPTIONS, f"--python={empty}", search]
+    returns = f'--config=analysis.return-type-inference="{"always" if infer else "never"}"'
+    options = [*TY_OPTIONS, f"--python={empty}", search, returns]
     found = []
     for row in _run("ty", options, scratch, folder, paths, list[_TyRow]):
         rule, span = f"ty/{row.check_name}", row.location.positions

@@ -16,7 +16,6 @@ from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.unbound import surely_unbound
 from diffproof.workspace.opening import Workspace
 
-
 # Code that makes names as it runs.
 DYNAMIC = re.compile(
     r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]*\] *=[^=])|= *(globals|vars)\(\)"

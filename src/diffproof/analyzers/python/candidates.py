@@ -1,0 +1,88 @@
+"""The diagnostics at head that would be worth reporting, and where base may have had them."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from diffproof.analyzers.job import Job
+from diffproof.analyzers.python import mirror
+from diffproof.analyzers.python.causes import Causes, subject_of
+from diffproof.analyzers.python.diagnose import Plan, remembered
+from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.analyzers.python.rules import SYNTAX, Verdict
+from diffproof.analyzers.python.tools import TOOLS, Diagnostic
+from diffproof.analyzers.python.verdict import Judge
+from diffproof.workspace.opening import Workspace
+
+
+class Candidate(NamedTuple):
+    """A diagnostic at head that is worth reporting if it is new."""
+
+    found: Diagnostic
+    verdict: Verdict
+    cause: Altered | None
+
+
+def chosen(
+    diagnostics: Sequence[Diagnostic], causes: Causes, judge: Judge, tools: Collection[str]
+) -> list[Candidate]:
+    # What follows a syntax error is the parser's guesswork.
+    broken = {found.path: found for found in reversed(diagnostics) if found.rule == SYNTAX}
+    typed = {spot_of(found) for found in diagnostics if found.rule.startswith("ty/")}
+    kept = []
+    for found in diagnostics:
+        if broken.get(found.path, found) is not found:
+            continue
+        cause = causes.behind(found)
+        if cause and cause.path in broken:
+            continue
+        verdict = judge.verdict(found, cause)
+        # Ty knows better which branches this Python never takes.
+        disputed = found.rule == "ruff/undefined-name" and spot_of(found) not in typed
+        if verdict:
+            verdict = "lead" if disputed and "ty" in tools else verdict
+            kept.append(Candidate(found, verdict, cause))
+    return kept
+
+
+def at_base(job: Job, kept: Sequence[Candidate], head: Plan) -> list[Diagnostic]:
+    """The diagnostics at base that could account for those candidates that a plan found."""
+    workspace = job.workspace
+    ours = [
+        each for each in kept if each.found.path in head.linted or each.found.path in head.typed
+    ]
+    linted, typed = (_earlier_homes(workspace, ours, tool) for tool in TOOLS)
+    if not linted and not typed:
+        return []
+    base = Modules(workspace.base)
+    # Ty must see as much as it did at head, or an old problem that it now notices would look new.
+    old_paths = {file.path: file.old_path for file in workspace.change.files}
+    same = (old for path in head.present if (old := old_paths.get(path, path)))
+    present = mirror.needed(base, typed, linted).union(same) if typed else linted
+    plan = Plan(linted=linted, typed=typed, present=present, infer=head.infer)
+    return remembered(base, plan, job.cache)
+
+
+def _earlier_homes(workspace: Workspace, kept: Sequence[Candidate], tool: str) -> set[str]:
+    """The files of base in which a tool could have seen any of the candidates."""
+    files = {file.path: file for file in workspace.change.files}
+    ours = [each.found for each in kept if each.found.rule.startswith(f"{tool}/")]
+    homes = {files[found.path].old_path if found.path in files else found.path for found in ours}
+    # Code that moved between files left its text, or at least its subject, in a removed line.
+    traces = set()
+    for found in ours:
+        if found.path in files and files[found.path].line_at_base(found.line) is None:
+            text = "".join(workspace.head.lines(found.path)[found.line - 1].split())
+            traces |= {text, *WORD.findall(subject_of(found))[-1:]}
+    for file in files.values() if traces else ():
+        if file.old_path and file.old_path.endswith(SUFFIXES) and not file.partial:
+            lines = workspace.base.lines(file.old_path)
+            removed = [lines[line - 1] for line in file.removed_lines()]
+            if any(traces.intersection(["".join(x.split()), *WORD.findall(x)]) for x in removed):
+                homes.add(file.old_path)
+    return {home for home in homes if home and home.endswith(SUFFIXES)}
+
+
+def spot_of(found: Diagnostic) -> tuple[str, int, str]:
+    """The same for two diagnostics that are one problem."""
+    return found.path, found.line, subject_of(found) or found.rule
