@@ -47,26 +47,23 @@ def read_inputs() -> Inputs:
     if not re.fullmatch(NAME, repo):
         raise UsageError("GITHUB_REPOSITORY is not OWNER/NAME.")
     token = _secret("github-token") or os.environ.get("GITHUB_TOKEN", "").strip()
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
     report = _input("coverage-report")
     return Inputs(
         event=event,
         payload=payload,
         repo=repo,
-        workspace=workspace(),
+        workspace=workspace,
         token=checked(token, "`github-token`").token if token else None,
-        options=read_options(),
+        options=_options(),
         poster=_poster(),
         quick_forks=_choice("forks", ("incomplete", "quick")) == "quick",
-        coverage_report=workspace() / report if report else None,
+        coverage_report=workspace / report if report else None,
         min_coverage=_number("min-coverage", 80, 100),
     )
 
 
-def workspace() -> Path:
-    return Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
-
-
-def read_options() -> Options:
+def _options() -> Options:
     given = {name.replace("-", "_"): _input(name) for name in SETTINGS}
     # In a workflow file, a list is as often written down the page as with commas.
     flags = {k: from_text(k, re.sub(r",?\s*\n\s*", ",", v)) for k, v in given.items() if v}

@@ -15,7 +15,6 @@ from diffproof.app.report import assemble
 from diffproof.app.request import Request, prepare
 from diffproof.app.review import _consult as consult
 from diffproof.app.triage import triage
-from diffproof.core.change import Target
 from diffproof.core.events import Emit, discard
 from diffproof.core.finding import Finding
 from diffproof.core.gate import blocks
@@ -85,11 +84,8 @@ def review_pull(
     checks: Sequence[Callable[[Request], Analysis]] = (),
 ) -> Reviewed:
     """`static_only` calls no model, which leaves a gap where one is configured."""
-    target = Target(
-        kind="range", base=pull.base, head=pull.head, untrusted=True, description=pull.description
-    )
     chosen = replace(options, flags=options.flags | NO_MODELS) if static_only else options
-    with prepare(folder, target, chosen, emit) as request:
+    with prepare(folder, pull.target(), chosen, emit) as request:
         evidence = gather(request)
         analysis = join([evidence.analysis, *(check(request) for check in checks)])
         evidence = replace(evidence, analysis=analysis)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from diffproof.core.change import Target
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied
 
@@ -35,6 +36,15 @@ class Pull(Struct, frozen=True, kw_only=True):
         # They become arguments of git.
         if not (COMMIT_ID.fullmatch(self.base) and COMMIT_ID.fullmatch(self.head)):
             raise ValueError("base and head must be full commit ids")
+
+    def target(self) -> Target:
+        return Target(
+            kind="range",
+            base=self.base,
+            head=self.head,
+            untrusted=True,
+            description=self.description,
+        )
 
 
 def read_pull(repo: str, data: Any) -> Pull:

@@ -23,3 +23,13 @@ def github(tmp_path, monkeypatch):
 @pytest.fixture
 def shop(github):
     return github.create_repo("acme/shop", SHOP)
+
+
+def broken(*names):
+    """A module with one high finding for each name."""
+    return "\n\n".join(f"def use_{name}():\n    return {name}\n" for name in names)
+
+
+def summary_of(pull):
+    (found,) = [c.body for c in pull.comments if c.body.startswith("<!-- diffproof:summary ")]
+    return found

@@ -1,0 +1,31 @@
+# Comments on each pull request, and never fails the job.
+name: Advisory review
+
+on:
+  pull_request:
+    types: [opened, reopened, ready_for_review, synchronize]
+
+permissions: {}
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      pull-requests: write
+      checks: write
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: OWNER/diffproof@v0.1.0 # zizmor: ignore[unpinned-uses]
+        with:
+          model: anthropic
+          api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          advisory: "true"
+          forks: quick
