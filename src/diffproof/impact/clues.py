@@ -23,8 +23,9 @@ WEIGHTS = {
 }
 
 # symbol: a name that `home` defines.  member: the same, reached through a receiver.
-# string: a key, in quotes or not.  callee: its definition is what matters.  word: anything else.
-Form = Literal["symbol", "member", "string", "callee", "word"]
+# string: a key, in quotes or not.  callee: its definition is what matters.
+# line: a whole line of code.  word: anything else.
+Form = Literal["symbol", "member", "string", "callee", "line", "word"]
 
 
 class Clue(Struct, frozen=True):

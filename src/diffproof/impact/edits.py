@@ -154,12 +154,12 @@ def _code(outline: Outline, numbers: list[int]) -> dict[int, str]:
 
 
 def _touched(outline: Outline, lines: dict[int, str]) -> set[tuple[str, str]]:
-    """A class counts only for its own lines: a change to a member is the member's."""
+    """A class or object counts only for its own lines: a change to a member is the member's."""
     touched = set()
     for line in lines:
         around = outline.around(line)
         for definition in around:
-            if definition.kind != "class" or definition is around[-1] or definition.line == line:
+            if definition.kind in CALLABLE or definition is around[-1] or definition.line == line:
                 touched.add((definition.owner, definition.name))
     return touched
 

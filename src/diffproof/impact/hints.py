@@ -13,6 +13,8 @@ from diffproof.impact.languages import family
 from diffproof.impact.outline import CALLABLE
 
 MAX_HINTS = 80  # For one file.
+MAX_TWINS = 10
+TWIN_LENGTHS = range(16, 100)
 CALL = re.compile(r"\b([A-Za-z_]\w*)(?:!|<[^()]*>)?\(")
 FIELD = re.compile(r"[\w)\]]\.([A-Za-z_]\w{4,})\b(?!\()")
 REGISTRATION = re.compile(
@@ -38,6 +40,7 @@ def hints(edit: Edit, siblings: Sequence[str]) -> list[Clue]:
         *_changed_strings(edit),
         *_changed_words(edit),
         *_calls(edit),
+        *_twins(edit),
         *_surroundings(edit),
     ):
         key = term, form == "callee"
@@ -150,6 +153,19 @@ def _names(edit: Edit, lines: dict[int, str]) -> Iterator[tuple[str, Form]]:
             yield from ((name, "member") for name in FIELD.findall(code) if name not in rare)
 
 
+def _twins(edit: Edit) -> Iterator[Hint]:
+    """A copy of a line that had to change may have to change too."""
+    kept = set(edit.added.values())
+    lines = {
+        code: edit.line_at_head(number)
+        for number, code in edit.removed.items()
+        if len(code) in TWIN_LENGTHS and code.isprintable() and code not in kept
+        if text.words(code) and not text.IMPORT.match(code)
+    }
+    for code, line in list(lines.items())[:MAX_TWINS]:
+        yield code, "line", 0.3, f"the same code as the change replaced at {edit.path}:{line}"
+
+
 def _calls(edit: Edit) -> Iterator[Hint]:
     called = {name for line in edit.removed.values() for name in _called(edit, line)}
     for line in edit.added.values():
@@ -168,7 +184,7 @@ def _surroundings(edit: Edit) -> Iterator[Hint]:
     lines = edit.new.lines
     for hunk in edit.file.hunks if lines else ():
         start = min(hunk.new_start, len(lines))
-        beside = range(max(start - 3, 1), min(hunk.new_end + 2, len(lines) + 1))
+        beside = range(max(start - 6, 1), min(hunk.new_end + 2, len(lines) + 1))
         for number in {*beside, *text.openers(lines, start)[:3]} - edit.written:
             code = edit.new.code(number)
             for key in text.keys(code):

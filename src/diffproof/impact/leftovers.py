@@ -18,7 +18,7 @@ from diffproof.workspace.tree import Match, Tree
 
 MAX_MENTIONS = 60  # A name that is this common means many things.
 # With one of these, a module or class may have names that it does not spell out.
-OPEN = re.compile(r"import \*|def __getattr|export \*|::\*;|globals\(\)|sys\.modules|setattr\(")
+OPEN = re.compile(r"(import |export |::)\*|def __getattr|globals\(\)|sys\.modules|setattr\(\w+, \w")
 GUARDED = re.compile(r"\b(hasattr|getattr|typeof)\b|\?\.")
 NO_PARENT = re.compile(r"\bclass \w+(\((object)?\))?\s*[:{]")
 # Its result may come from a subclass, a coroutine or an expression body instead.
@@ -139,8 +139,9 @@ class Leftovers:
             beside = posixpath.dirname(match.path) == posixpath.dirname(home)
             return facts.shares_folder and beside and not gone.owner and name in code
         imported = (line for line in self._head.lines(match.path) if text.IMPORT.match(line))
-        sources = [line for line in imported if receivers.intersection(text.WORD.findall(line))]
-        return not sources or self._uses.sees(match.path, home)
+        foreign = (line for line in imported if not paths.RELATIVE.search(line))
+        from_library = any(receivers.intersection(text.WORD.findall(line)) for line in foreign)
+        return not from_library or self._uses.sees(match.path, home)
 
     def _of_result(
         self, function: Definition, home: str, mentions: list[Match]
@@ -227,7 +228,7 @@ def _is_called(receiver: str, titles: Sequence[str]) -> bool:
 
 
 def _has_dotted_path(match: Match, gone: Definition, home: str) -> bool:
-    """Whether a line has the whole path as a value, as an entry point or a table of plug-ins does."""
+    """Whether a line has the whole path as a value, as an entry point or a plug-in table does."""
     name, dotted = gone.name, paths.dotted(home)
     value = re.search(rf"""(["']|[=:] ?){re.escape(dotted)}[.:]{name}(["']|$)""", match.text)
     # A test may name what is gone, and so may a table from old names to new ones.

@@ -45,10 +45,15 @@ class Outline:
     """A file in a language that we do not parse defines nothing."""
 
     def __init__(self, tree: Tree, path: str) -> None:
-        self.lines = tree.lines(path)
+
         self.language = language(path)
         self._tree = tree
         self._path = path
+
+    @property
+    def lines(self) -> list[str]:
+        """Redacted, since strings taken from them are repeated in reports and prompts."""
+        return self._tree.shown(self._path)
 
     @cached_property
     def definitions(self) -> list[Definition]:

@@ -44,7 +44,8 @@ def of_use(clue: Clue, use: Use) -> Pick:
         verb = "overrides or shares the name of"
     elif use.defines:
         relation, verb = "definition", "defines"
-    return Pick(use.score, use.path, use.line, relation, clue.term, f"{verb} {clue.about}")
+    name = clue.home if clue.form == "line" else clue.term
+    return Pick(use.score, use.path, use.line, relation, name, f"{verb} {clue.about}")
 
 
 def pooled(picks: Iterable[Pick]) -> list[Pick]:

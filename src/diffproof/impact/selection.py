@@ -8,6 +8,7 @@ from diffproof.impact import edits, paths, picks
 from diffproof.impact.clues import Clue
 from diffproof.impact.edits import Edit
 from diffproof.impact.history import History
+from diffproof.impact.languages import language
 from diffproof.impact.packing import Packing
 from diffproof.impact.picks import Pick
 from diffproof.impact.uses import Uses
@@ -18,6 +19,7 @@ MIN_SCORE = 0.01  # Below this a line would only dilute the prompt.
 FOLLOWED_USES = 25
 RELATED_FILES = 5
 LOOKALIKES = 4  # In each related file.
+MIN_TEXT_LIKENESS = 0.55  # Outside code, one shared word is chance.
 NAMED_CUTS = 6
 
 
@@ -89,7 +91,8 @@ def _partners(
 
 def _lookalikes(file: Pick, wanted: set[str], head: Tree) -> Iterator[Pick]:
     for likeness, line in picks.lookalikes(head.lines(file.path), wanted)[:LOOKALIKES]:
-        yield Pick(file.score * likeness, file.path, line, file.relation, file.name, file.why)
+        if language(file.path) or likeness >= MIN_TEXT_LIKENESS:
+            yield Pick(file.score * likeness, file.path, line, file.relation, file.name, file.why)
 
 
 def cuts(clues: Sequence[Clue], uses: Uses, packing: Packing) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from diffproof.workspace.tree import Match
 MAX_KEPT = 40  # Of one clue's uses, in each role.
 MAX_RATED = 300  # Past this, only the files that can see the clue's home are looked at.
 SENTENCE = re.compile(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # Around a term, written as "_".
+BUILDS = ("(", ")", "<", "::new", " {")
 SHARES = {"source": 1.0, "test": 0.1, "docs": 0.03}
 
 
@@ -165,7 +166,11 @@ def _line_fit(clue: Clue, match: Match, defines: bool) -> float:
         gone = clue.alteration and clue.alteration.how in (edits.REMOVED, edits.RENAMED)
         return 1.0 if gone else 0.1
     before, _, after = line.partition(clue.term)
-    if defines or (before.endswith(("'", '"', "`", '"--')) and after.startswith(("'", '"', "`"))):
+    if (
+        defines
+        or clue.form == "line"
+        or (before.endswith(("'", '"', "`", '"--')) and after.startswith(("'", '"', "`")))
+    ):
         return 1.0
     rare = text.is_distinctive(clue.term)
     in_code = facts and clue.term in text.unquoted(line)
@@ -173,6 +178,8 @@ def _line_fit(clue: Clue, match: Match, defines: bool) -> float:
         return 0.1
     if clue.form == "string" or not in_code:
         return 1.0 if rare else 0.15
+    if clue.alteration and clue.alteration.owner == clue.term and not after.startswith(BUILDS):
+        return 0.4  # Names the class, but neither builds nor extends it.
     reached = before.endswith((".", "::", "->")) or after.startswith((":", "="))
     if clue.form == "member" and not reached and f".{clue.term}" not in after:
         return 0.7 if rare or (facts and facts.bare_members) else 0.2

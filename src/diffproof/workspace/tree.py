@@ -109,7 +109,7 @@ class Tree:
         if found.returncode == 1 and not found.stderr:
             return []
         return [
-            Match(path_text(path), int(line), text.decode(errors="replace"))
+            Match(path_text(path), int(line), decode(text).removesuffix("\r"))
             for path, line, text in GREP_ROW.findall(output(found))
         ]
 

@@ -1,0 +1,126 @@
+import pytest
+
+from diffproof.core.finding import Location
+
+BACKEND = "class CouchBackend:\n    pass\n"
+RENAMED = {"app/couch.py": "class SofaBackend:\n    pass\n"}
+ENGINE = "class SearchEngine:\n    def __init__(self):\n        self.slots = {}\n"
+NO_SLOTS = {"core.py": ENGINE.replace("self.slots = {}", "pass")}
+POOL = "class Pool:\n    def __init__(self):\n        self.slots = []\n"
+FLUSH = "def flush_output(log):\n    log.flush()\n    return log.text\n"
+GO = "package p\n\nfunc parseHeader() {}\n"
+
+
+def found(survey, base, edits, rule="impact/dangling"):
+    return [f for f in survey(base, edits).analysis().findings if f.rule.startswith(rule)]
+
+
+def test_a_dotted_path_that_leads_nowhere_cites_both_places(survey):
+    table = 'ALIASES = {\n    "couch": "app.couch:CouchBackend",\n}\n'
+    (finding,) = found(survey, {"app/couch.py": BACKEND, "app/table.py": table}, RENAMED)
+    assert (finding.path, finding.line, finding.severity) == ("app/table.py", 2, "high")
+    assert finding.cause == Location("app/couch.py", 1)
+    assert [(c.path, c.side, c.detail) for c in finding.evidence] == [
+        ("app/table.py", "head", '"couch": "app.couch:CouchBackend",'),
+        ("app/couch.py", "base", "class CouchBackend:"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("base", "edits", "user", "line", "severity"),
+    [
+        ({"app/couch.py": BACKEND}, RENAMED, "setup.cfg", "db = app.couch:CouchBackend", "high"),
+        (
+            {"app/couch.py": BACKEND},
+            RENAMED,
+            "u.py",
+            "from app.couch import CouchBackend",
+            "medium",
+        ),
+        ({"core.py": ENGINE, "pool.py": POOL}, NO_SLOTS, "u.py", "len(engine.slots)", "medium"),
+        ({"app/hook.py": "x = 1\n"}, {"app/hook.py": None}, "u.py", 'load("app.hook")', "medium"),
+        ({"bin/go.sh": "ls\n"}, {"bin/go.sh": None}, "Dockerfile", "RUN ./bin/go.sh", "medium"),
+        ({"a.yml": "pool_size: 1\n"}, {"a.yml": "pool: 1\n"}, "u.py", 'c["pool_size"]', "medium"),
+        (
+            {"a.rs": 'arg("no-pager");'},
+            {"a.rs": 'arg("plain");'},
+            "u.rs",
+            'has("no-pager");',
+            "low",
+        ),
+        ({"p.go": GO}, {"p.go": "package p\n"}, "u.go", "var h = parseHeader()", "medium"),
+        (
+            {"a.py": FLUSH},
+            {"a.py": FLUSH.replace("return ", "")},
+            "u.py",
+            "t = flush_output(x)",
+            "medium",
+        ),
+    ],
+)
+def test_reports_what_is_left_behind(survey, base, edits, user, line, severity):
+    findings = found(survey, base | {user: f"{line}\n"}, edits)
+    assert [(f.path, f.line, f.severity) for f in findings] == [(user, 1, severity)]
+
+
+@pytest.mark.parametrize(
+    ("user", "content"),
+    [
+        ("CHANGELOG.md", 'Removed "app.couch.CouchBackend".'),
+        ("docs/conf.py", 'LINKS = ["app.couch.CouchBackend"]'),
+        ("app/migrations/0001.py", 'model = "app.couch.CouchBackend"'),
+        ("vendor/a.py", 'load("app.couch.CouchBackend")'),
+        ("u.py", 'x = 1  # "app.couch.CouchBackend"'),
+        ("u.py", '"""Once\n"app.couch.CouchBackend"\n"""'),
+        ("u.py", 'MOVED = {"app.couch.CouchBackend": "app.couch.SofaBackend"}'),
+        ("u.py", "class CouchBackend: pass\nCouchBackend()"),
+        ("u.py", "import library\nlibrary.CouchBackend()"),
+        ("u.py", "from library import CouchBackend\nCouchBackend()"),
+        ("u.py", 'from app import couch\ngetattr(couch, "CouchBackend", None)'),
+        ("u.js", "db.CouchBackend();"),
+    ],
+)
+def test_a_mention_that_is_no_use_is_not_reported(survey, user, content):
+    assert found(survey, {"app/couch.py": BACKEND, user: f"{content}\n"}, RENAMED) == []
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"app/couch.py": "from app.db import CouchBackend\n", "app/db.py": BACKEND},
+        {"app/couch.py": "from app.db import *\n", "app/db.py": BACKEND},
+        {"app/couch.py": "def __getattr__(name):\n    return 1\n"},
+        {"app/couch.py": None, "app/couch/__init__.py": BACKEND},
+    ],
+)
+def test_a_name_that_its_module_still_offers_is_not_reported(survey, edits):
+    base = {"app/couch.py": BACKEND, "u.py": 'load("app.couch.CouchBackend")\n'}
+    assert found(survey, base, edits) == []
+
+
+def test_another_class_may_have_a_member_of_the_same_name(survey):
+    base = {"core.py": ENGINE, "pool.py": POOL, "u.py": "len(pool.slots) + len(thing.slots)\n"}
+    assert found(survey, base, NO_SLOTS) == []
+
+
+def test_a_member_may_move_to_a_parent_class(survey):
+    child = "class SearchEngine(Pool):\n    pass\n"
+    base = {"core.py": ENGINE, "pool.py": POOL, "u.py": "len(engine.slots)\n"}
+    assert found(survey, base, {"core.py": child}) == []
+
+
+def test_a_public_function_that_no_test_names_is_a_gap(survey):
+    source = "".join(f"def {name}():\n    return 1\n" for name in ("tested", "missed", "_inner"))
+    source += "@route\ndef handler():\n    return 1\n"
+    base = {"a.py": source, "tests/test_a.py": "def test_it():\n    tested()\n"}
+    (gap,) = found(survey, base, {"a.py": source.replace("1", "2")}, "impact/test-gap")
+    assert (gap.line, gap.severity, gap.category) == (3, "info", "testing")
+
+
+def test_gaps_are_few_and_need_tests_in_the_same_language(survey):
+    edits = {
+        "a.py": "".join(f"def func{n}():\n    pass\n" for n in range(9)),
+        "a.go": "package a\nfunc Public() {}\n",
+    }
+    gaps = found(survey, {"tests/test_a.py": ""}, edits, "impact/test-gap")
+    assert [gap.path for gap in gaps] == ["a.py"] * 3
