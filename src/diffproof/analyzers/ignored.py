@@ -1,12 +1,18 @@
-"""Paths that git ignores: build output, which code may import although no revision holds it."""
+"""Paths that code may import although the tree has no such file."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
 from diffproof.workspace.opening import Workspace
+from diffproof.workspace.scratch import path_text
+from diffproof.workspace.tree import Tree
+
+LINK_ROW = re.compile(r"(?:^|\0)(?:120000|160000) \w+ \w+\t([^\0]+)")
 
 
 def ignored_by_git(workspace: Workspace) -> Callable[[str], bool]:
+    """Build output and local settings."""
     # Someone else's change cannot excuse a missing file by ignoring it.
     tree = workspace.base if workspace.untrusted else workspace.head
 
@@ -27,3 +33,8 @@ def ignored_by_git(workspace: Workspace) -> Callable[[str], bool]:
         return any(matcher(path[:start])(path[start:]) for start in starts)
 
     return ignored
+
+
+def links(tree: Tree) -> list[str]:
+    """The symbolic links and submodules."""
+    return LINK_ROW.findall(path_text(tree.scratch.git("ls-tree", "-r", "-z", tree.oid)))

@@ -6,10 +6,10 @@ from functools import cached_property
 from posixpath import dirname, join, normpath
 from typing import NamedTuple
 
+from diffproof.analyzers.ignored import links
 from diffproof.analyzers.imports import tsconfig
 from diffproof.analyzers.imports.exports import Exports, exports_of
 from diffproof.core.finding import Location
-from diffproof.workspace.scratch import path_text
 from diffproof.workspace.tree import Tree
 
 SOURCES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
@@ -21,7 +21,6 @@ LOADABLE = re.compile(
 )
 # Asks something of a bundler, or is a template.
 SPECIAL = re.compile(r"[?!{<%\\]|.#")
-NOT_A_FILE = re.compile(r"(?:120000|160000) \w+ \w+\t([^\0]+)")
 
 # For each exported name, the lines that carry it: any `export *`, then its own.
 Trails = dict[str, tuple[Location, ...]]
@@ -129,5 +128,4 @@ class Graph:
 
     @cached_property
     def _links(self) -> list[str]:
-        listing = self.tree.scratch.git("ls-tree", "-r", "-z", self.tree.oid)
-        return NOT_A_FILE.findall(path_text(listing))
+        return links(self.tree)

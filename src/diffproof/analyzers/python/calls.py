@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from diffproof.analyzers.python.modules import Modules
 from diffproof.analyzers.python.tools import Diagnostic
@@ -18,6 +18,14 @@ HEADER = re.compile(r"\n[ \t]*+(?:@(?:\w+\.)*(\w+)|class (\w+)([^:]*)|(?:async )
 # Ty takes any other decorator, such as those of attrs, to leave a class as it is.
 UNDERSTOOD = {"dataclass", "final", "total_ordering", "runtime_checkable"}
 PLAIN_BASES = {"object", "ABC", "Generic", "Protocol", "NamedTuple"}
+REBOUND = re.compile(r"\n[ \t]*+(?:(\w++) = [\w.]+\(\1\b|global (\w+))")
+MAX_DEPTH = 6  # Of inheritance.
+
+
+class Class(NamedTuple):
+    path: str
+    decorators: set[str]
+    bases: list[str]
 
 
 class Callees:
@@ -34,64 +42,86 @@ class Callees:
         spread = any(call.find(kind="list_splat") for call in calls)
         if spread and found.rule == "ty/parameter-already-assigned":
             return False
-        aliases = {each.bound: each.name for each in self._modules.imports(found.path)}
-        functions = (call.field("function") for call in calls)
-        written = {function.text().rpartition(".")[2] for function in functions if function}
-        called = written | {aliases[name] for name in written if name in aliases}
-        named = CALLEE.search(found.message)
-        owner, _, name = named[1].rpartition(".") if named else ("", "", "")
+        called, (owner, name) = self._called(found.path, calls), _callee(found)
         if name in called and owner != "object":
             return name not in self._rebound
-        classes = called & self._classes.keys()
-        if name in ("__init__", "__new__") and owner != "object":
-            return owner in called or any(self._is_plain(each, owner) for each in classes)
-        return (not name or owner == "object") and any(map(self._is_plain, classes))
+        if name not in ("", "__init__", "__new__"):
+            return False
+        if owner in called and owner not in self._classes:  # From the standard library.
+            return True
+        return any(
+            self._is_plain(each, found.path, owner) for each in called & self._classes.keys()
+        )
+
+    def are_classes(self, found: Diagnostic, around: "list[SgNode]") -> bool:
+        name = _callee(found)[1]
+        called = self._called(found.path, _calls_on(around, found.line))
+        return name in ("__init__", "__new__") if name else bool(called & self._classes.keys())
 
     def have_rivals(self, found: Diagnostic) -> bool:
         """Whether an override, or a second definition, may be what is really called."""
-        named = CALLEE.search(found.message)
-        owner, _, name = named[1].rpartition(".") if named else ("", "", "")
+        owner, name = _callee(found)
         if name.startswith("__") or not name:
             return False
-        in_each_file = [re.findall(rf"def {name}\(([^)]*)", text) for text in self._texts]
+        signature = re.compile(rf"def {name}\(([^)]*)")
+        in_each_file = [signature.findall(text) for text in self._texts.values()]
         if not owner:
             return any(len(set(lists)) > 1 for lists in in_each_file)
         line = self._modules.tree.lines(found.path)[found.line - 1]
         rivals = {parameters for lists in in_each_file for parameters in lists}
         return len(rivals) > 1 and f"self.{name}(" not in line
 
-    def _is_plain(self, name: str, stop: str = "", seen: frozenset[str] = frozenset()) -> bool:
-        """Whether a class and its bases, as far as `stop`, are no more than they appear."""
-        if name == stop or name in PLAIN_BASES:
+    def _called(self, path: str, calls: "list[SgNode]") -> set[str]:
+        functions = (call.field("function") for call in calls)
+        written = {function.text().rpartition(".")[2] for function in functions if function}
+        return written | {
+            i.name for i in self._modules.imports(path) if i.name and i.bound in written
+        }
+
+    def _is_plain(self, name: str, path: str, owner: str, depth: int = 0) -> bool:
+        """Whether a class and its bases, as far as the constructor's owner, are as they appear."""
+        if name in PLAIN_BASES or (name == owner and name not in self._classes):
             return True
-        return (name in self._classes and name not in seen) and all(
-            decorators <= UNDERSTOOD
-            and all(self._is_plain(base, stop, seen | {name}) for base in bases)
-            for decorators, bases in self._classes[name]
+        namesakes = self._classes.get(name, []) if depth < MAX_DEPTH else []
+        meant = [each for each in namesakes if each.path == path] or namesakes
+        return bool(meant) and all(
+            name == owner
+            or (
+                each.decorators <= UNDERSTOOD
+                and all(self._is_plain(base, each.path, owner, depth + 1) for base in each.bases)
+            )
+            for each in meant
         )
 
     @cached_property
-    def _texts(self) -> list[str]:
-        return ["\n" + (self._modules.tree.text(path) or "") for path in self._present]
+    def _texts(self) -> dict[str, str]:
+        return {path: "\n" + (self._modules.tree.text(path) or "") for path in self._present}
 
     @cached_property
     def _rebound(self) -> set[str]:
         """Functions that a later statement wraps or replaces."""
-        wrapped = re.compile(r"\n[ \t]*+(?:(\w++) = [\w.]+\(\1\b|global (\w+))")
-        return {name for text in self._texts for pair in wrapped.findall(text) for name in pair}
+        pairs = (pair for text in self._texts.values() for pair in REBOUND.findall(text))
+        return {name for pair in pairs for name in pair}
 
     @cached_property
-    def _classes(self) -> dict[str, list[tuple[set[str], list[str]]]]:
-        """The decorators and bases of each class with a name."""
-        found: dict[str, list[tuple[set[str], list[str]]]] = {}
-        for text in self._texts:
+    def _classes(self) -> dict[str, list[Class]]:
+        found: dict[str, list[Class]] = {}
+        for path, text in self._texts.items():
             decorators: set[str] = set()
             for decorator, name, header in HEADER.findall(text):
                 if name:
                     bases = re.findall(r"(\w+)\s*[,)]", re.sub(r"\[[^()]*\]", "", header))
-                    found.setdefault(name, []).append((decorators, bases))
+                    bases = [base for base in bases if base != name]
+                    found.setdefault(name, []).append(Class(path, decorators, bases))
                 decorators = decorators | {decorator} if decorator else set()
         return found
+
+
+def _callee(found: Diagnostic) -> tuple[str, str]:
+    """The class and the function that ty names; it names neither for a generated constructor."""
+    named = CALLEE.search(found.message)
+    owner, _, name = (named[1] if named else "").rpartition(".")
+    return owner, name
 
 
 def _calls_on(around: "list[SgNode]", line: int) -> "list[SgNode]":

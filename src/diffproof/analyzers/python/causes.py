@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 QUOTED = re.compile(r"`([^`]+)`")
+COROUTINE = re.compile(r"type `CoroutineType\[(?:(?!\] \|)[^`])*\]`")
 LOOK_BACK = 30  # Lines searched for the assignment of a value that no longer fits its use.
 
 
@@ -27,6 +28,11 @@ def subject_of(found: Diagnostic) -> str:
         return ""
     last = kind in ("member", "attribute") and not found.message.startswith("Attribute")
     return str(quoted[-1] if last else quoted[0])
+
+
+def unawaited(found: Diagnostic) -> bool:
+    """Whether a coroutine is treated as its result."""
+    return bool(COROUTINE.search(found.message)) and "argument-type" not in found.rule
 
 
 class Causes:
@@ -61,18 +67,22 @@ class Causes:
 
     def behind(self, found: Diagnostic) -> Altered | None:
         """The altered definition that explains a diagnostic."""
+        if not self._named:
+            return None
         kind = RULES[found.rule].kind
         quoted = WORD.findall(" ".join(QUOTED.findall(found.message)))
+        if unawaited(found):
+            kind = "type"
         if kind in ("plain", "unbound"):
             return None
         if kind == "call":
             callees = QUOTED.findall(found.message)[-1:]
             words = [*reversed(WORD.findall(" ".join(callees))), *self._used(found, 0)]
-        elif kind == "type" or "CoroutineType" in found.message:
+        elif kind == "type":
             words = self._used(found, LOOK_BACK)
         else:
             words = WORD.findall(subject_of(found))[::-1]
-        gone = kind not in ("call", "type") and "CoroutineType" not in found.message
+        gone = kind not in ("call", "type")
         fitting = (
             [each for each in self._named.get(word, ()) if each.removed or not gone]
             for word in words
@@ -109,8 +119,6 @@ class Causes:
         """The words of a diagnostic's lines, then of the assignments just above that feed them."""
         lines = self._workspace.head.lines(found.path)
         words = WORD.findall(" ".join(lines[found.line - 1 : found.end_line]))
-        if not self._named:
-            return []
         own = set(words)
         for line in reversed(lines[max(0, found.line - 1 - look_back) : found.line - 1]):
             target, equals, value = line.partition(" = ")

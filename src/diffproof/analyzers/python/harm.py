@@ -13,7 +13,8 @@ TEST = re.compile(
 )
 # A bare name quiets a linter, and a division by zero raises on purpose.
 DELIBERATE = re.compile(r"\s*(\w+|\(.*|.*/ *0)\s*(#.*)?")
-REBINDS = re.compile(r"\s*((async )?def |class |\w+ = )")
+READ = re.compile(r".*\.\w+\s*(#.*)?")
+REBINDS = re.compile(r"\s*(?:(?:async )?def |class |(?=\w+ = ))(\w+)")
 SCALAR = r"(?:(?:Unknown|Any) \| )?(?:str|bytes|Literal\[b?\"[^\]]*\])"
 WRONG_ARGUMENT = re.compile(rf"Expected `(?!None)[A-Z]\w+`, found `{SCALAR}`$")
 WRONG_OWNER = re.compile(r"Attribute `(\w+)` is not defined on `(bool|int)` in union `Any \| \2`")
@@ -27,7 +28,7 @@ def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:
             return None
         # In a function, reading a property for its effect is common.
         running = any(node.kind() == "function_definition" for node in causes.around(found))
-        return "lead" if running and "attribute" in found.message else "sure"
+        return "lead" if running and READ.fullmatch(line) else "sure"
     if found.rule == REDEFINED:
         # Not a second import, a parameter that takes a fixture, or a registration by decorator.
         earlier = "".join(lines[replaced_line(found) - 1 : replaced_line(found)])
@@ -35,7 +36,8 @@ def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:
         nodes = causes.around(found)
         decorated = any(node.kind() == "decorated_definition" for node in nodes[-3:])
         lost = not decorated or "def test" in line
-        return "sure" if beside and lost and REBINDS.match(line) else None
+        bound = REBINDS.match(line)
+        return "sure" if beside and lost and bound and f"`{bound[1]}`" in found.message else None
     return "sure"
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from posixpath import basename, join
 from typing import TYPE_CHECKING
 
-from diffproof.analyzers.ignored import ignored_by_git
+from diffproof.analyzers.ignored import ignored_by_git, links
 from diffproof.analyzers.python.modules import MANIFESTS, ancestors
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
@@ -74,7 +74,7 @@ class Intent:
         return name in re.findall(r"\w+", declared) or name in self._installed
 
     def is_built(self, location: str) -> bool:
-        """Whether a module with no Python source is compiled or generated."""
+        """Whether a module with no Python source is compiled, generated or linked."""
         name = basename(location)
         if GENERATED.match(name) or location in self._other_sources:
             return True
@@ -94,7 +94,9 @@ class Intent:
     @cached_property
     def _other_sources(self) -> set[str]:
         built = re.compile(r"(.+?)(module)?\.(pyx|c|cc|cpp|rs|f90|py\.\w+|([\w-]+\.)?(so|pyd))$")
-        return {found[1] for found in map(built.match, self._workspace.head.files) if found}
+        head = self._workspace.head
+        linked = {path.removesuffix(".py") for path in links(head)}
+        return linked | {found[1] for found in map(built.match, head.files) if found}
 
 
 def foreseen(around: "list[SgNode]", kind: str) -> bool:

@@ -85,7 +85,7 @@ def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[
             line = min(next(written, new.lines[0]), new.lines[-1])
             yield Altered(name, owner, file.path, line, old_path, False, new.imported)
     for (owner, name), new in after.items():
-        # A new constructor or field changes how the class is called; a new abstract method, whether.
+        # Each of these changes what it takes to make an instance.
         binding = name in ("__init__", "__new__") or "abstract" in str(new.shape)
         field = isinstance(new.shape, str) and new.shape.startswith(":")
         if (owner, name) not in before and ("", owner) in before and (binding or field):

@@ -13,8 +13,8 @@ from diffproof.analyzers.python.modules import WORD, Import, Modules, ancestors
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
 BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
-# We weigh these comments ourselves, and no option stops ty from obeying them.
-TY_IGNORE = re.compile(r"#\s*ty:\s*ignore")
+# Comments that no option stops ty from obeying. A script's own block can hold its settings.
+TY_ORDERS = re.compile(r"#\s*(ty:\s*ignore|/// script)")
 # Bytes that are not UTF-8 become letters, so that a Latin-1 name stays a name.
 STRAY_BYTES = {0xDC00 + byte: 0x100 + byte % 0x80 for byte in range(0x80, 0x100)}
 
@@ -86,7 +86,7 @@ def write(tree: Tree, folder: Path, paths: Iterable[str]) -> None:
         if "\ufffd" in text and (blob := tree.blob(path)):
             text = blob.data.decode("utf-8-sig", "surrogateescape").translate(STRAY_BYTES)
         if not UNSAFE_PATH.search(path):
-            tree.scratch.write_file(folder / path, TY_IGNORE.sub("#", text).encode())
+            tree.scratch.write_file(folder / path, TY_ORDERS.sub("#", text).encode())
 
 
 def git_line(tree: Tree, path: str, line: int) -> int:

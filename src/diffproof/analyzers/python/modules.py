@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from diffproof.workspace.tree import Tree
 
-SUFFIXES = (".py", ".pyi")
+SUFFIXES = (".py", ".pyi", ".pyw")
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 SOURCE_FOLDERS = ("", "src", "lib", "python")
 # Packages below these are samples, which often take the name of a real distribution.

@@ -7,11 +7,10 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.baseline import Problem, introduced
 from diffproof.analyzers.python.candidates import Candidate, spot_of
-from diffproof.analyzers.python.causes import Causes, subject_of
+from diffproof.analyzers.python.causes import Causes, subject_of, unawaited
 from diffproof.analyzers.python.harm import REDEFINED, replaced_line
 from diffproof.analyzers.python.rules import NOT_AWAITED, RULES, SYNTAX
 from diffproof.analyzers.python.tools import Diagnostic
-from diffproof.analyzers.python.verdict import unawaited
 from diffproof.core.finding import HEURISTIC, Citation, Finding, by_importance
 from diffproof.core.review import Analysis
 from diffproof.core.wording import some

@@ -7,10 +7,10 @@ from posixpath import dirname
 
 from diffproof.analyzers.python import harm
 from diffproof.analyzers.python.calls import Callees
-from diffproof.analyzers.python.causes import QUOTED, Causes, subject_of
+from diffproof.analyzers.python.causes import QUOTED, Causes, subject_of, unawaited
 from diffproof.analyzers.python.intent import Intent, foreseen
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.modules import SAMPLES, Modules, location_of
+from diffproof.analyzers.python.modules import SAMPLES, WORD, Modules, location_of
 from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.unbound import surely_unbound
@@ -26,11 +26,8 @@ PROVIDED = {
     *("unicode", "basestring", "long", "xrange", "unichr", "raw_input", "reload", "cmp", "buffer"),
     *("execfile", "file", "reduce", "intern", "StandardError", "get_ipython", "display"),
 }
-COROUTINE = re.compile(r"(type|on|^Method `\w+` of type) `CoroutineType\[[^|]*\]`")
-
-
-def unawaited(found: Diagnostic) -> bool:
-    return bool(COROUTINE.search(found.message)) and "argument-type" not in found.rule
+# Python that is there to be read by a test or filled in, not to be run.
+SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|fixtures?|resources|cases)/|(^|/)templates?/|\{\{")
 
 
 class Judge:
@@ -47,7 +44,7 @@ class Judge:
 
     def verdict(self, found: Diagnostic, cause: Altered | None) -> Verdict:
         if found.rule == SYNTAX:
-            return "sure"
+            return "lead" if SPECIMEN.search(found.path) else "sure"
         kind, written = RULES[found.rule].kind, self._causes.written(found)
         # Only the flow of a changed file can go wrong with no altered definition behind it.
         local = kind in ("name", "unbound", "plain") and found.path in self._causes.files
@@ -73,19 +70,27 @@ class Judge:
                 return self._member(found, cause)
             case "plain":
                 return harm.of_lint(found, self._head.tree, self._causes)
-            case "call" if self._callees.are_known(found, self._causes.around(found)):
-                return "likely" if not cause and self._callees.have_rivals(found) else "sure"
+            case "call":
+                return self._call(found, cause)
         return "sure" if self._is_misuse(found, cause) else "lead"
+
+    def _call(self, found: Diagnostic, cause: Altered | None) -> Verdict:
+        around = self._causes.around(found)
+        if self._callees.are_known(found, around):
+            return "likely" if not cause and self._callees.have_rivals(found) else "sure"
+        broken = cause and not self._causes.written(found)
+        return "sure" if broken and not self._callees.are_classes(found, around) else "lead"
 
     def _is_misuse(self, found: Diagnostic, cause: Altered | None) -> bool:
         """Whether a diagnostic that rests on inferred types can be believed."""
-        kind = RULES[found.rule].kind
-        if kind == "attribute" and cause and cause.owner and "on `None`" not in found.message:
-            return True
+        if not cause:
+            return harm.is_wrong_scalar(found, self._head.tree)
         # It was sound before, and the change altered only what it uses.
-        if kind != "attribute" and cause and not self._causes.written(found):
-            return True
-        return harm.is_wrong_scalar(found, self._head.tree)
+        broken = not self._causes.written(found)
+        if RULES[found.rule].kind == "type":
+            return broken or harm.is_wrong_scalar(found, self._head.tree)
+        ours = broken or cause.owner in WORD.findall(found.message)
+        return bool(cause.owner) and ours and "on `None` in" not in found.message
 
     def _name(self, found: Diagnostic, cause: Altered | None) -> Verdict:
         name = subject_of(found)
