@@ -112,7 +112,7 @@ def _options(path: str, front: str) -> Options:
             if key not in Options.__struct_fields__:
                 raise unknown_name("key", key, Options.__struct_fields__, path)
         options = msgspec.convert(fields, Options)
-    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+    except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError) as error:
         raise UsageError(
             f"The front matter of {path} is not valid: {' '.join(str(error).split())}.",
             'Write `key: value` lines, with globs in quotes: `files: ["*.sql"]`.',

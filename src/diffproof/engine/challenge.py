@@ -12,11 +12,12 @@ from diffproof.engine.answers import Rulings
 from diffproof.engine.conversation import TOOL_ROOM, overhead, place
 from diffproof.engine.dossier import Dossier, dossiers
 from diffproof.engine.draft import Claim, Draft
-from diffproof.engine.merge import absorb
+from diffproof.engine.merge import absorb, can_stand_for
 from diffproof.engine.parts import Part
 from diffproof.engine.prose import instructions, joined
 from diffproof.engine.rulings import Checked, hear, upheld
 
+DUPLICATE = "duplicate of"
 ANSWER_TOKENS = 600  # Kept free, so that the model can be asked again.
 
 
@@ -79,16 +80,19 @@ def _apply(case: Dossier, rulings: dict[str, Checked]) -> None:
         elif checked.ruling.verdict != "duplicate":
             claim.finding = replace(claim.finding, dropped=checked.position)
     for key, checked in rulings.items():
-        claim = case.claims[key]
-        if claim.finding.from_model and checked.ruling.verdict == "duplicate":
-            fold(claim, case.claims.get((checked.ruling.duplicate_of or "").strip().upper()))
+        if case.claims[key].finding.from_model and checked.ruling.verdict == "duplicate":
+            fold(case, case.claims[key], checked)
 
 
-def fold(claim: Claim, original: Claim | None) -> None:
-    """Drop a duplicate, unless it names no other finding to stand for it."""
-    if original and original is not claim and original.open:
-        original.finding = absorb(original.finding, replace(claim.finding, severity="info"))
-        kept = original.finding
-        claim.finding = replace(claim.finding, dropped=f"duplicate of {kept.path}:{kept.line}")
-    elif original and original.finding.dropped:
-        claim.finding = replace(claim.finding, dropped=original.finding.dropped)
+def fold(case: Dossier, claim: Claim, checked: Checked) -> None:
+    """Drop a duplicate, if there is another finding to stand for it."""
+    original = case.claims.get((checked.ruling.duplicate_of or "").strip().upper())
+    if not original or original is claim:
+        return
+    kept = original.finding
+    if kept.dropped:
+        if not kept.dropped.startswith(DUPLICATE):
+            claim.finding = replace(claim.finding, dropped=kept.dropped)
+    elif can_stand_for(kept, claim.finding):
+        original.finding = replace(absorb(kept, claim.finding), severity=kept.severity)
+        claim.finding = replace(claim.finding, dropped=f"{DUPLICATE} {kept.path}:{kept.line}")

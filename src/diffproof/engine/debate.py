@@ -109,5 +109,5 @@ def _settle(draft: Draft, case: Dossier, claim: Claim, held: dict[str, Checked])
     elif reasons := [checked for checked in against if checked.ruling.verdict != "duplicate"]:
         claim.finding = replace(finding, dropped=reasons[0].position)
     else:
-        fold(claim, case.claims.get((against[0].ruling.duplicate_of or "").strip().upper()))
+        fold(case, claim, against[0])
     return max(len(keeping), len(against)) / len(held)

@@ -18,8 +18,9 @@ from diffproof.workspace.syntax import enclosing_symbol
 MAX_CLAIMS = 10  # In one prompt.
 MAX_CLAIM_TOKENS, MIN_EVIDENCE_TOKENS, MAX_EVIDENCE_TOKENS = 500, 700, 2000
 ABOVE, BELOW, NEAR = 25, 12, 4
-NAMES, NAME_TOKENS = 3, 400
+NAMES, NAME_TOKENS = 4, 600
 CALLED = re.compile(r"([A-Za-z_]\w{3,})\s*\(")
+NAMED = re.compile(r"`(?:\w+\.)*([A-Za-z_]\w{3,})(?:\(\))?`")
 
 
 class Dossier(Struct, frozen=True):
@@ -87,25 +88,38 @@ def _evidence(brief: Brief, finding: Finding) -> list[Listing]:
     for path, line in places:
         excerpt = head.excerpt(path, line - ABOVE, line + BELOW)
         found.append(listing.of_excerpt(excerpt, f"around line {line}"))
-    root = head.syntax(finding.path)
-    enclosing = enclosing_symbol(root, finding.line).rpartition(".")[2] if root else ""
-    quoted = head.shown(finding.path)[finding.line - 1 : finding.end_line]
-    names = dict.fromkeys(filter(None, [enclosing, *CALLED.findall("\n".join(quoted))]))
-    for name in list(names)[:NAMES]:
-        impact = brief.surveyor.references(name, NAME_TOKENS)
-        more = "; other uses are not shown" * bool(impact.cut)
-        found += [listing.of_excerpt(c.excerpt, c.why + more) for c in impact.context]
+    found += _related(brief, finding)
     return [item for item in found if not brief.excluded(item.path)]
 
 
+def _related(brief: Brief, finding: Finding) -> list[Listing]:
+    """The uses of the function that it is in, and the definitions of what it calls or names."""
+    head = brief.workspace.head
+    root = head.syntax(finding.path)
+    enclosing = enclosing_symbol(root, finding.line).rpartition(".")[2] if root else ""
+    quoted = "\n".join(head.shown(finding.path)[finding.line - 1 : finding.end_line])
+    names = dict.fromkeys([enclosing, *CALLED.findall(quoted), *NAMED.findall(finding.message)])
+    found = []
+    for name in list(filter(None, names))[:NAMES]:
+        impact = brief.surveyor.references(name, NAME_TOKENS)
+        wanted = "use" if name == enclosing else "definition"
+        more = "; other uses are not shown" if impact.cut and wanted == "use" else ""
+        chosen = (context for context in impact.context if context.relation == wanted)
+        found += [listing.of_excerpt(context.excerpt, context.why + more) for context in chosen]
+    return found
+
+
 def _fresh(offered: list[Listing], sent: list[Listing], tokens: int) -> list[Listing]:
-    """Those that fit and add a line."""
-    seen = {(item.path, row.side, row.line) for item in sent for row in item.rows}
-    kept = []
+    """Those that fit and add a line. A longer excerpt replaces one that it contains."""
+
+    def rows(item: Listing) -> set[tuple[str, str, int]]:
+        return {(item.path, row.side, row.line) for row in item.rows}
+
+    seen = set().union(*map(rows, sent))
+    kept: list[Listing] = []
     for item in offered:
-        rows = {(item.path, row.side, row.line) for row in item.rows}
-        if not rows <= seen and item.tokens <= tokens:
-            kept.append(item)
-            seen |= rows
+        if not rows(item) <= seen and item.tokens <= tokens:
+            kept = [k for k in kept if k.is_diff or not rows(k) <= rows(item)] + [item]
+            seen |= rows(item)
             tokens -= item.tokens
     return kept

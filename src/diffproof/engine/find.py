@@ -123,8 +123,9 @@ def _read(
     )
     if not (given := ask(draft, question)):
         return None
-    change = brief.workspace.change
-    findings = [ground(r, lens.name, change, toolbox.sent, part.impact) for r in given[0].findings]
+    findings = [
+        ground(r, lens.name, brief.workspace, toolbox.sent, part.impact) for r in given[0].findings
+    ]
     return Reading(part, given[0], findings)
 
 

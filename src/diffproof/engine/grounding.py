@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from diffproof.core.change import Change, FileChange
+from diffproof.core.change import FileChange
 from diffproof.core.finding import (
     COSMETIC,
     HEURISTIC,
@@ -20,21 +20,22 @@ from diffproof.engine.answers import Quote, Reported
 from diffproof.engine.listing import Listing
 from diffproof.engine.prose import joined, one_line
 from diffproof.engine.quotes import Span, locate
+from diffproof.workspace.opening import Workspace
 
 # Models are asked to flag such claims themselves. This catches the usual one when they do not.
-_RELEASED = r"(?:version|release|v?\d+\.\d+[\w.]*|@v\d+|model (?:name|id))"
+_RELEASED = r"(?:v?\d+(?:\.\d+)+(?!\.?\w)|(?:version |release |@)v?\d+|(?:this|that) version)"
 _ABSENT = (
     r"(?:does not|doesn't|do not) exist|(?:not|never)(?: yet)?(?: been)? (?:released|published)"
 )
 OUTSIDE_CLAIM = re.compile(
-    rf"(?i)(?<![\w`]){_RELEASED}(?:[^\w\n]+[\w.-]+){{0,3}}?\W+(?:{_ABSENT})"
+    rf"(?i){_RELEASED}(?:[^\w\n]+[\w.-]+){{0,3}}?\W+(?:{_ABSENT})"
     r"|\b(?:no such|non-?existent|unreleased|unpublished) (?:\S+ )?(?:version|release)\b"
 )
 UNCHECKED = "This rests on a claim about the outside world that was not checked."
 
 
 def ground(
-    reported: Reported, lens: str, change: Change, sent: Sequence[Listing], impact: Impact
+    reported: Reported, lens: str, workspace: Workspace, sent: Sequence[Listing], impact: Impact
 ) -> Finding:
     trigger = reported.trigger.strip()
     line = max(reported.line, 1)
@@ -53,9 +54,10 @@ def ground(
     span = locate(Quote(path=reported.path, line=line, quote=reported.quote), sent)
     if not span:
         return replace(finding, dropped="its quote is not in the code that the model was sent")
-    files = {file.path: file for file in change.files}
+    files = {file.path: file for file in workspace.change.files}
     file = files.get(span.path)
     start = _at_head(span, file)
+    start = min(start, len(workspace.head.lines(span.path)) or start)  # The end was removed.
     at_head = span.side == "head"
     finding = replace(
         finding,
@@ -105,9 +107,10 @@ def _with_cause(
         cause = Location(span.path, _at_head(span, files[span.path]))
         return replace(finding, cause=cause, evidence=(*finding.evidence, span.citation()))
     if named and named.path in files:
-        starts = [hunk.new_start for hunk in files[named.path].hunks] or [1]
-        line = min(starts, key=lambda start: abs(start - named.line))
-        return replace(finding, cause=Location(named.path, max(line, 1)))
+        file = files[named.path]
+        changed = [*file.added_lines(), *(hunk.new_start for hunk in file.hunks)] or [1]
+        line = min(changed, key=lambda line: abs(line - named.line))
+        return replace(finding, cause=Location(named.path, line))
     if finding.path in files:
         return finding
     for altered in impact.altered:

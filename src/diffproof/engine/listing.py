@@ -15,6 +15,9 @@ Side = Literal["head", "base"]
 CONTEXT_LINES = 3
 WIDTH = 500  # A longer line goes on in further rows with the same number.
 GAP = "⋮"
+# In one part, however short they are. A prime, so that files of one length never fill a part
+# exactly: one more line would then move its boundaries.
+MAX_CHANGED_ROWS = 397
 
 
 class Row(NamedTuple):
@@ -43,6 +46,10 @@ class Listing(NamedTuple):
     @property
     def tokens(self) -> int:
         return estimate_tokens(str(self))
+
+    @property
+    def is_diff(self) -> bool:
+        return any(row.sign for row in self.rows)
 
     def lines(self) -> set[int]:
         """The lines of head that it shows."""
@@ -111,13 +118,21 @@ def _diff_rows(hunks: Sequence[Hunk], base: list[str], head: list[str]) -> Itera
         done = end
 
 
+def bulk(rows: Iterable[Row], limit: int) -> int:
+    """The tokens of some rows; but a changed row counts for at least its share of a part."""
+    sizes = [(estimate_tokens(f"{row}\n"), row.sign != "  ") for row in rows]
+    changed = sum(is_changed for _, is_changed in sizes)
+    return max(sum(size for size, _ in sizes), changed * limit // MAX_CHANGED_ROWS)
+
+
 def split(diff: Listing, tokens: int) -> list[Listing]:
     """A diff in pieces that fit, parted between hunks or else between definitions."""
-    if diff.tokens <= tokens:
-        return [diff]
     empty = diff._replace(note=f"{diff.note}; one piece of a longer diff", rows=())
-    runs = pack(diff.rows, lambda row: estimate_tokens(f"{row}\n"), _apart, tokens - empty.tokens)
-    return [empty._replace(rows=tuple(run)) for run in runs] or [diff]
+    room = tokens - empty.tokens
+    if not diff.rows or bulk(diff.rows, tokens) <= room:
+        return [diff]
+    runs = pack(diff.rows, lambda row: bulk([row], tokens), _apart, room)
+    return [empty._replace(rows=tuple(run)) for run in runs]
 
 
 def _apart(above: Row, below: Row) -> tuple[int, ...]:

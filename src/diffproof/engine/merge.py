@@ -21,7 +21,7 @@ def merge(draft: Draft) -> None:
     claims = (claim for claim in draft.claims if claim.open)
     for claim in sorted(claims, key=lambda c: (c.finding.from_model, by_importance(c.finding))):
         neighbours = kept[claim.finding.path]
-        twins = (other for other in neighbours if _same(other.finding, claim.finding))
+        twins = (other for other in neighbours if _same(other, claim))
         if claim.finding.from_model and (twin := next(twins, None)):
             twin.finding = absorb(twin.finding, claim.finding)
             absorbed.add(claim)
@@ -31,25 +31,30 @@ def merge(draft: Draft) -> None:
 
 
 def absorb(kept: Finding, other: Finding) -> Finding:
-    """One finding with the sources of both, and the higher severity unless a tool set it."""
-    severity = min(kept.severity, other.severity, key=SEVERITIES.index)
+    """One finding with the sources of both and the higher severity, unless that is a guess."""
+    severities = [f.severity for f in (kept, other) if f is kept or f.confidence >= MODEL]
+    severity = min(severities, key=SEVERITIES.index)
     return replace(
         kept,
-        severity=capped(severity, kept.category) if kept.from_model else kept.severity,
+        severity=capped(severity, kept.category),
         sources=tuple(dict.fromkeys(kept.sources + other.sources)),
         evidence=tuple(dict.fromkeys(kept.evidence + other.evidence)),
         cause=kept.cause or other.cause,
     )
 
 
-def _same(kept: Finding, other: Finding) -> bool:
-    if kept.end_line < other.line or other.end_line < kept.line:
-        return False
-    # A model's graver claim must face the challenge, and not borrow a tool's confidence.
+def can_stand_for(kept: Finding, other: Finding) -> bool:
+    """A model's graver claim must not borrow a tool's confidence, nor a firm one lose its own."""
     graver = SEVERITIES.index(other.severity) < SEVERITIES.index(kept.severity)
-    if (graver and not kept.from_model) or kept.confidence < MODEL <= other.confidence:
+    return not (graver and not kept.from_model) and not kept.confidence < MODEL <= other.confidence
+
+
+def _same(first: Claim, second: Claim) -> bool:
+    kept, other = first.finding, second.finding
+    if kept.end_line < other.line or other.end_line < kept.line or not can_stand_for(kept, other):
         return False
-    if kept.sources == other.sources:
+    # Two findings in one answer are two claims, however close they stand.
+    if first.part is second.part and other.sources[0] in kept.sources:
         return _likeness(kept.title, other.title) == 1
     in_full = _likeness(f"{kept.title} {kept.message}", f"{other.title} {other.message}")
     alike = max(_likeness(kept.title, other.title), in_full)

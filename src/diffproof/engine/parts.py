@@ -57,7 +57,10 @@ def plan(brief: Brief, prompt_tokens: int, only: Collection[str] | None = None) 
         pairs = zip(places[left.path], places[right.path], strict=False)
         return -len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))), lot(right.path)
 
-    runs = pack(pieces, lambda piece: piece.tokens, apart, room.diff)
+    def size(piece: Listing) -> int:
+        return max(piece.tokens, listing.bulk(piece.rows, room.diff))
+
+    runs = pack(pieces, size, apart, room.diff)
     overview = background.overview(brief, room.overview)
     impacts = [_impact(brief, run, room.context) for run in runs]
     known = _share_out(brief, brief.analysis.findings, runs, impacts)
@@ -152,7 +155,7 @@ def _part(
         guides = {path: clipped(text, room.guides // len(guides)) for path, text in guides.items()}
     context = [listing.of_context(context) for context in impact.context]
     hints = listing.within((_lead(brief, lead) for lead in leads), room.known // 3)
-    reported = "\n".join(one_line(f"{f.path}:{f.line} {f.rule}: {f.title}") for f in known)
+    reported = "\n".join(one_line(f"{f.path}:{f.line} {f.severity}: {f.title}") for f in known)
     text = joined(
         fenced(
             "The project's instruction files", joined(*(f"=== {p}\n{t}" for p, t in guides.items()))
@@ -160,7 +163,10 @@ def _part(
         fenced("The diff to review", text_of(pieces)),
         fenced("Affected code, as it stands after the change", text_of(context)),
         fenced("Lists that were cut short", clipped("\n".join(impact.cut), room.known // 3)),
-        fenced("Already reported by tools: do not repeat", clipped(reported, room.known // 3)),
+        fenced(
+            "Reported by tools: repeat one only if it is graver than it says",
+            clipped(reported, room.known // 3),
+        ),
         fenced("Leads: new warnings that may be false, so check before you report", text_of(hints)),
     )
     return Part(

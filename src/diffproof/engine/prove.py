@@ -165,7 +165,7 @@ def _existed(workspace: Workspace, finding: Finding) -> bool:
     symbol = enclosing_symbol(root, finding.line) if root else ""
     old_root = workspace.base.syntax(file.old_path)
     if not symbol or not old_root:
-        return bool(not symbol)
+        return not symbol
     name = symbol.rpartition(".")[2]
     lines = enumerate(workspace.base.lines(file.old_path), 1)
     return any(name in text and enclosing_symbol(old_root, n) == symbol for n, text in lines)

@@ -13,7 +13,7 @@ from diffproof.engine.prose import instructions, joined
 from diffproof.engine.quotes import locate
 from diffproof.engine.toolbox import Toolbox
 
-MAX_CITATIONS = 4
+MAX_CITATIONS = 3
 
 
 class Checked(Struct, frozen=True):
@@ -25,8 +25,12 @@ class Checked(Struct, frozen=True):
         return self.ruling.verdict == "keep" and bool(self.evidence and self.ruling.trigger.strip())
 
     @property
+    def unbacked(self) -> bool:
+        return self.ruling.verdict == "keep" and not self.keeps
+
+    @property
     def position(self) -> str:
-        if self.ruling.verdict == "keep" and not self.keeps:
+        if self.unbacked:
             return "unconfirmed: no concrete trigger with quoted evidence was given"
         return f"{self.ruling.verdict}: {self.ruling.reason.strip()}"
 
@@ -47,7 +51,7 @@ def hear(
 
     def lacking(answer: Rulings) -> str:
         checked = check(answer)
-        settled = {key for key, c in checked.items() if c.keeps or c.ruling.verdict != "keep"}
+        settled = {key for key, c in checked.items() if not c.unbacked}
         keys = [k for k, c in dossier.claims.items() if c.finding.from_model and k not in settled]
         return instructions("lacking").format(ids=", ".join(keys)) if keys else ""
 
@@ -67,20 +71,18 @@ def hear(
     checked = check(*given)
     if len(given) == 1 and lacking(given[0]):
         # The second chance never came, which is no reason to drop what is still unconfirmed.
-        return {key: c for key, c in checked.items() if c.keeps or c.ruling.verdict != "keep"}
+        return {key: c for key, c in checked.items() if not c.unbacked}
     return checked if given else None
 
 
 def upheld(finding: Finding, checked: Checked) -> Finding:
     ruling = checked.ruling
-    cited = {(c.path, c.line, c.side): c for c in reversed(finding.evidence + checked.evidence)}
-    evidence = dict.fromkeys(
-        cited[c.path, c.line, c.side] for c in finding.evidence + checked.evidence
-    )
+    cited = {(citation.path, citation.line) for citation in finding.evidence}
+    added = dict.fromkeys(c for c in checked.evidence if (c.path, c.line) not in cited)
     finding = replace(
         finding,
         severity=capped(ruling.severity or finding.severity, finding.category),
-        evidence=tuple(evidence)[: max(MAX_CITATIONS, len(finding.evidence))],
+        evidence=(*finding.evidence, *list(added)[:MAX_CITATIONS]),
     )
     if ruling.outside_claim or finding.confidence == HEURISTIC:
         return unchecked(finding)

@@ -57,7 +57,7 @@ def steps_of(mode: str, settings: Settings) -> list[Step]:
     if mode not in RECIPES:
         raise unknown_name("mode", mode, RECIPES)
     steps = list(RECIPES[mode])
-    if settings.prove and Prove() not in steps:
+    if settings.prove and steps and Prove() not in steps:
         steps.append(Prove())
     if settings.enhance:
         steps.append(Enhance())

@@ -126,18 +126,22 @@ class Toolbox:
 
     def _search_code(self, given: Searching) -> Result:
         head = self._workspace.head
-        if not given.pattern.strip():
-            raise ToolError("The pattern is empty.")
-        matches = head.search(given.pattern, [_normal(given.path)] if given.path else [])
-        # A match inside a secret would let the model guess the secret a letter at a time.
+        if not given.pattern.strip() or "\n" in given.pattern:
+            raise ToolError("The pattern must be one line.")
+        once_a_line = f"^(?=.*?(?:{given.pattern}))."
+        try:
+            matches = head.search(once_a_line, [_normal(given.path)] if given.path else [])
+        except ToolError as error:  # Git's own words can name the scratch folder.
+            raise ToolError("The pattern or the path is not valid.") from error
+        # A match on a redacted line would let the model guess the secret a letter at a time.
         visible = (
-            (match.path, match.line)
-            for match in matches
-            if not self._brief.excluded(match.path)
-            and match.text.rstrip("\r")
-            in "".join(head.shown(match.path)[match.line - 1 : match.line])
+            (path, line)
+            for path, found in groupby(matches, key=lambda match: match.path)
+            if not self._brief.excluded(path)
+            for _, line, _ in found
+            if head.shown(path)[line - 1 : line] == head.lines(path)[line - 1 : line]
         )
-        places = list(islice((place for place, _ in groupby(visible)), MAX_MATCHES + 1))
+        places = list(islice(visible, MAX_MATCHES + 1))
         note = "matches" + f", of more than {MAX_MATCHES} in all" * (len(places) > MAX_MATCHES)
         rows: dict[str, list[Row]] = defaultdict(list)
         for path, line in places[:MAX_MATCHES]:
