@@ -18,6 +18,7 @@ def brief(request: Request, evidence: Evidence) -> Brief:
         analysis=evidence.analysis,
         surveyor=request.survey,
         excluded=request.exclusions.reason,
+        notes=evidence.memory.lines,
     )
 
 

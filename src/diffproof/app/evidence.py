@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.analyzers.registry import analyse, join
+from diffproof.app import recall
 from diffproof.app.request import Request
 from diffproof.core.errors import ToolError
 from diffproof.core.events import Event
@@ -20,17 +21,22 @@ NEVER_IGNORED = ("secret", "dependency")
 class Evidence(Struct, frozen=True):
     analysis: Analysis
     altered: tuple[Altered, ...] = ()
+    memory: recall.Recalled = recall.Recalled()
 
 
 def gather(request: Request) -> Evidence:
+    request.recorder.begin(request.workspace.change, request.mode)
     if not request.workspace.change.files:
         return Evidence(Analysis())
+    remembered = recall.start(request)
     checks = threads.start(lambda: analyse(request.job(), request.emit))
     impact = _survey(request)
-    analysis = join([checks(), impact.analysis])
+    memory = remembered(impact.altered)
+    analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
     leads = [lead for lead in _outside_ignored(request, analysis.leads) if not lead.dropped]
     findings = _outside_ignored(request, analysis.findings)
-    return Evidence(replace(analysis, findings=findings, leads=tuple(leads)), impact.altered)
+    analysis = replace(analysis, findings=findings, leads=tuple(leads))
+    return Evidence(analysis, impact.altered, memory)
 
 
 def _survey(request: Request) -> Evidence:

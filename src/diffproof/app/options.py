@@ -8,6 +8,7 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from diffproof.llm.ledger import Ledger
+    from diffproof.store.access import Store
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -15,7 +16,13 @@ class Options(Struct, frozen=True, kw_only=True):
     config_file: Path | None = None  # Read in place of the repository's config.
     interface: str = "cli"  # "hook", "action", "server", "mcp", "ship", "eval"
 
+    repository: str | None = None  # "owner/name" on GitHub. Unset: the local checkout is meant.
+    pull_request: int | None = None
+    insider: bool = False  # Its author has write access, so its notes need not wait for a merge.
+
     # A service passes these for each job, in place of its own user's config and variables.
     operator: dict[str, Any] | None = None
     keys: Mapping[str, str] | None = None
     ledger: "Ledger | None" = None
+    store: "Store | None" = None  # Written to as the review runs, in place of the user's own.
+    review_id: str | None = None  # To record it under. A retry gives the same one.

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.job import Job
 from diffproof.app import configuration
+from diffproof.app.history import Recorder
 from diffproof.app.models import NO_MODEL, mode_of, open_models
 from diffproof.app.options import Options
 from diffproof.core.change import Target
@@ -33,6 +34,7 @@ class Request(Struct, frozen=True, kw_only=True):
     cache: Cache
     models: Models | None  # None when nothing in this review calls for one.
     notices: tuple[str, ...]
+    recorder: Recorder
     emit: Emit
     started: float
 
@@ -60,9 +62,10 @@ def prepare(
         workspace = with_skips(opened, exclusions)
         cache = Cache(workspace.repository, settings)
         stack.callback(cache.trim)
+        recorder = stack.enter_context(closing(Recorder(workspace, target, options, emit)))
         models = None
         if mode != "quick" or settings.enhance or settings.prove:
-            models = stack.enter_context(open_models(settings, cache, options, emit))
+            models = stack.enter_context(open_models(settings, cache, options, recorder.emit))
         fell_back = mode == "quick" and not settings.mode
         yield Request(
             target=target,
@@ -75,6 +78,7 @@ def prepare(
             cache=cache,
             models=models,
             notices=config.notices + ((NO_MODEL,) if fell_back else ()),
-            emit=emit,
+            recorder=recorder,
+            emit=recorder.emit,
             started=started,
         )

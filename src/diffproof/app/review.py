@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from diffproof.app import last_review
 from diffproof.app.evidence import Evidence, gather
+from diffproof.app.keeping import keep
 from diffproof.app.options import Options
 from diffproof.app.report import assemble
 from diffproof.app.request import Request, prepare
@@ -22,9 +22,7 @@ def conclude(request: Request, evidence: Evidence) -> Review:
     """Run the mode's recipe, then what no recipe can omit: dismissals, the gate and redaction."""
     opinion = _consult(request, evidence)
     findings, holds = triage(request, opinion.findings)
-    result = assemble(request, evidence, opinion, findings, holds)
-    last_review.save(request, result)
-    return result
+    return keep(request, evidence, assemble(request, evidence, opinion, findings, holds))
 
 
 def _consult(request: Request, evidence: Evidence) -> Opinion:

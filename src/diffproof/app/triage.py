@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from diffproof.app import dismissals, ignores
+from diffproof.app import dismissals, feedback, ignores
 from diffproof.app.identity import identified
 from diffproof.app.request import Request
 from diffproof.core.finding import COSMETIC, Finding, by_importance
@@ -19,8 +19,10 @@ def triage(request: Request, findings: Sequence[Finding]) -> tuple[list[Finding]
     """The findings, most serious first, and the reasons why a person must look."""
     workspace, settings = request.workspace, request.settings
     dismissed = set(dismissals.dismissed_ids(workspace.policy)) if findings else set()
+    rules = feedback.rules_for(request) if findings else ()
+    graded = [feedback.weighed(_graded(finding), rules) for finding in findings]
     settled, holds = [], []
-    for finding in identified(workspace.head, [_graded(finding) for finding in findings]):
+    for finding in identified(workspace.head, graded):
         reason = finding.dropped or _below_level(finding, settings)
         if not reason and finding.id in dismissed:
             dismissal = dismissals.read(workspace.policy, finding.id)

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, update
 
 from diffproof.store import words
 from diffproof.store.records import DAY, FULL_DAYS, GONE_DAYS, Note
-from diffproof.store.schema import notes, repositories, upsert
+from diffproof.store.schema import feedback, notes, repositories, upsert
 
 MAIN = "main"
 N = notes.c
@@ -39,7 +39,7 @@ def current(db: Connection, key: str) -> Shelf:
     return Shelf(key, db.scalar(branch) or MAIN)
 
 
-def as_note(row: Row[Any]) -> Note:
+def as_note(row: Iterable[Any]) -> Note:
     """From a row that starts with FIELDS."""
     return Note(**dict(zip(Note.__struct_fields__, row, strict=False)))
 
@@ -82,7 +82,12 @@ def learn(db: Connection, shelf: Shelf, change: str, learnt: Sequence[Note]) -> 
     """Keep what a review of `change` found. What is known already is only renewed."""
     # Merging vouches for the last push, not for one that was overwritten.
     remove(db, shelf, N.change == change, N.held)
+    rejected = select(feedback.c.finding).where(
+        feedback.c.repository == shelf.repository, feedback.c.verdict == "rejected"
+    )
     for note in learnt:
+        if note.finding and db.scalar(rejected.where(feedback.c.finding == note.finding)):
+            continue
         same = where(db, shelf, N.id == note.id)
         same += where(db, shelf, N.finding == note.finding) if note.finding else []
         trusted = [known.id for known in same if not known.held]
@@ -132,3 +137,7 @@ def stats(db: Connection, shelf: Shelf, now: float) -> Stats:
     rows = db.execute(by_type.order_by(N.type)).all()
     totals = {name: sum(getattr(row, name) for row in rows) for name in flags}
     return Stats(total=sum(r[1] for r in rows), by_type={r[0]: r[1] for r in rows}, **totals)
+
+
+def flag(db: Connection, shelf: Shelf, note_id: str, contradicts: str) -> None:
+    db.execute(update(notes).where(shelf.holds, N.id == note_id), {"contradicts": contradicts})

@@ -50,11 +50,10 @@ def _record(db: Connection, entry: spool.Entry) -> None:
     begun = entry.begun
     if db.scalar(select(reports.c.review).where(reports.c.review == begun.id)):
         return
-    known = db.execute(select(reviews.c.started, reviews.c.status).where(reviews.c.id == begun.id))
     # Another drain may have seen this same attempt die since we read its file.
-    if entry.running and tuple(known.first() or ()) == (begun.at, "interrupted"):
+    died = select(reviews.c.started).where(reviews.c.id == begun.id, reviews.c.status != "running")
+    if entry.running and db.scalar(died) == begun.at:
         return
-    known.close()
     put(
         db,
         reviews,

@@ -15,6 +15,7 @@ from diffproof.core.review import Review
 
 FORMAT = 1
 DAY = 86_400
+MAX_NOTE_BYTES = 2000  # As much as Engram keeps.
 FULL_DAYS, GONE_DAYS = 60, 240  # Since a note's last use.
 
 NoteType = Literal[
@@ -23,10 +24,16 @@ NoteType = Literal[
 NOTE_TYPES: tuple[NoteType, ...] = get_args(NoteType)
 Verdict = Literal["accepted", "rejected", "modified"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+# No amount of feedback makes a rule for these categories.
+PROTECTED = ("secret", "security", "dependency")
 
 
 def digest(text: str, length: int = 16) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
+
+
+def note_id(text: str) -> str:
+    return digest(" ".join(text.casefold().split()), 12)
 
 
 def day_of(moment: float) -> str:

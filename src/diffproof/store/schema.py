@@ -40,7 +40,7 @@ def table(name: str, key: Mapping[str, Any], /, **columns: Any) -> Table:
 
 repositories = table("repositories", {"key": Words}, name=Words, path=Words, memory_branch=Words)
 
-# Narrow, so that filtering many of them is quick. What only one review's page needs is in `reports`.
+# Narrow, so that filtering many is quick. What only one review's page needs is in `reports`.
 reviews = table(
     "reviews",
     {"id": Words},

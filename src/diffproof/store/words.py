@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from diffproof.store.records import Note, digest
+from diffproof.store.records import Note, digest, note_id
 
 UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, where each character is a term.
 WORD = rf"[{UNSPACED}]|[^\W_{UNSPACED}]+"
@@ -29,10 +29,6 @@ def terms(text: str) -> list[str]:
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     found = re.findall(WORD, f"{re.sub(HUMP, ' ', plain)} {plain}".casefold())
     return list(dict.fromkeys(_singular(word)[:LONGEST] for word in found))
-
-
-def note_id(text: str) -> str:
-    return digest(" ".join(text.casefold().split()), 12)
 
 
 def indexed(note: Note) -> list[str]:
@@ -75,6 +71,17 @@ def relevance(candidates: Sequence[Sequence[str]], weights: Mapping[str, float])
         sum(worth[word] for word in hits) * 2.2 / (1 + 1.2 * (0.25 + 0.75 * len(words) / usual))
         for words, hits in zip(candidates, matched, strict=True)
     ]
+
+
+def ranked(notes: Sequence[Note], weights: Mapping[str, float]) -> list[Note]:
+    """Best first, and each text once."""
+    distinct = list({note_id(note.text): note for note in notes}.values())
+    scores = relevance([indexed(note) for note in distinct], weights)
+    return [note for _, note in sorted(zip(scores, distinct, strict=True), key=lambda p: -p[0])]
+
+
+def is_file_term(term: str) -> bool:
+    return re.fullmatch(r"0[0-9a-f]{12}", term) is not None
 
 
 def _file_term(path: str) -> str:
