@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from diffproof.app.configuration import load_here
+from diffproof.app.hooks.installing import hook_states
 from diffproof.app.models import mode_of
 from diffproof.app.options import Options
 from diffproof.app.tools import tool_states
@@ -33,6 +34,7 @@ def status(folder: Path, options: Options) -> list[Check]:
         *(Check("Settings", "missing", notice) for notice in config.notices),
         *_models(config.settings),
         *_tools(folder, options, config.settings),
+        *_hooks(folder),
         _sandbox(),
     ]
 
@@ -68,6 +70,14 @@ def _tools(folder: Path, options: Options, settings: Settings) -> list[Check]:
         detail = f"{count(len(missing), 'optional tool')} not installed."
         checks.append(Check("Tools", "missing", detail, "See `diffproof review --list-tools`."))
     return checks
+
+
+def _hooks(folder: Path) -> list[Check]:
+    if not (repository := find_repository(folder)):
+        return []
+    if active := [hook.name for hook in hook_states(repository) if hook.state == "installed"]:
+        return [Check("Hooks", "ok", ", ".join(active))]
+    return [Check("Hooks", "missing", "None is installed.", "Run `diffproof hooks install`.")]
 
 
 def _sandbox() -> Check:

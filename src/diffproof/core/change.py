@@ -8,9 +8,12 @@ from msgspec import Struct
 class Target(Struct, frozen=True, kw_only=True):
     """A change as the user names it."""
 
-    kind: Literal["worktree", "staged", "range", "commit", "patch"] = "worktree"
+    # A span is a range with no step to the merge base; with no base, it starts from nothing.
+    # A snapshot is the work tree with no change, for a caller that chooses its own files.
+    kind: Literal["worktree", "staged", "range", "span", "commit", "patch", "snapshot"] = "worktree"
     base: str = ""  # For a patch, optional: the commit that it applies to.
     head: str = "HEAD"
+    merged: tuple[str, ...] = ()  # Staged or a span: commits merged in, whose work counts as base.
     patch: bytes = b""
     paths: tuple[str, ...] = ()  # Narrow the review to these, relative to the current folder.
     omit: tuple[str, ...] = ()  # Leave these as they are at base.

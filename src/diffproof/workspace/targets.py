@@ -27,12 +27,21 @@ def pin(repository: Repository | None, scratch: Scratch, target: Target) -> Pinn
         return _commits(repository, scratch, f"commit {head[:10]}", repository.parent(head), head)
     if target.kind == "range":
         return _range(repository, scratch, target.base, target.head)
+    if target.kind == "span":
+        head = repository.commit(target.head)
+        start = repository.commit(target.base) if target.base else None
+        span = _commits(repository, scratch, f"commits up to {head[:10]}", start, head)
+        return _beyond_merge(scratch, span, target.merged)
     base = repository.find_commit("HEAD")
     base_tree = base or scratch.empty_tree
     if target.kind == "staged":
         tree = snapshot.index_tree(repository, scratch)
-        return Pinned(title="staged changes", base_tree=base_tree, head_tree=tree, base=base)
+        staged = Pinned(title="staged changes", base_tree=base_tree, head_tree=tree, base=base)
+        return _beyond_merge(scratch, staged, target.merged)
     tree, left_out = snapshot.work_tree(repository, scratch)
+    if target.kind == "snapshot":
+        title = "the work tree"
+        return Pinned(title=title, base_tree=tree, head_tree=tree, left_out=tuple(left_out))
     clean = base and not left_out and tree == _tree_of(scratch, base)
     if clean and (default := repository.default_branch()):
         return _range(repository, scratch, default, "HEAD")
@@ -43,6 +52,24 @@ def pin(repository: Repository | None, scratch: Scratch, target: Target) -> Pinn
         base=base,
         left_out=tuple(left_out),
     )
+
+
+def _beyond_merge(scratch: Scratch, pinned: Pinned, merged: tuple[str, ...]) -> Pinned:
+    """Moves what git merges by itself into base, leaving what the person wrote."""
+    if not merged or not pinned.base:
+        return pinned
+    # Base gets both sides of a conflict and no markers, so that a marker left behind is new.
+    scratch.write_file(scratch.git_dir / "info/attributes", b"* merge=union\n")
+    identity = ["-c", "user.name=diffproof", "-c", "user.email=diffproof@localhost"]
+    base = pinned.base
+    for other in merged:
+        options = ["--write-tree", "--no-messages", "--allow-unrelated-histories"]
+        tree = scratch.attempt("merge-tree", *options, base, other).stdout.partition(b"\n")[0]
+        if not tree:  # Git is older than 2.38, or the history is cut short.
+            return pinned
+        parents = ["-p", base, "-p", other]
+        base = scratch.git(*identity, "commit-tree", *parents, tree.decode()).decode().strip()
+    return replace(pinned, base_tree=base, title=f"{pinned.title}, less what was merged in")
 
 
 def _tree_of(scratch: Scratch, commit: str) -> str:

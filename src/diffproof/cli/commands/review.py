@@ -8,7 +8,7 @@ import click
 from diffproof.app.options import Options
 from diffproof.app.review import review
 from diffproof.cli.display import Display, display_options, say
-from diffproof.cli.options import review_options
+from diffproof.cli.options import FILE, review_options
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError
 from diffproof.core.limits import MAX_PATCH_BYTES
@@ -22,6 +22,7 @@ from diffproof.core.limits import MAX_PATCH_BYTES
 @click.option("--commit", metavar="REV", help="Review one commit.")
 @click.option("--diff", type=click.File("rb"), help="Review a patch file; - is standard input.")
 @click.option("--pr", metavar="NUMBER|URL", help="Review a GitHub pull request.")
+@click.option("--commit-msg", type=FILE, help="Check a commit message in place of a change.")
 @click.option("--post", is_flag=True, help="With --pr: post the review.")
 @click.option("--issue", metavar="new|NUMBER", help="Write the review to a GitHub issue.")
 @click.option("--list-tools", is_flag=True, help="List the tools and how to get them.")
@@ -35,6 +36,7 @@ def command(
     commit: str | None,
     diff: BinaryIO | None,
     pr: str | None,
+    commit_msg: Path | None,
     post: bool,
     issue: str | None,
     list_tools: bool,
@@ -55,12 +57,16 @@ def command(
 
         return show_tools(folder, options, display.output)
     targets = {"--base": base, "--commit": commit, "--diff": diff, "--pr": pr}
-    _check(targets | {"--staged": staged or None}, paths, head, post)
+    _check(targets | {"--staged": staged or None, "--commit-msg": commit_msg}, paths, head, post)
     with display.progress() as progress:
         if pr is not None:
             from diffproof.app.pull_request import review_pull_request
 
             result = review_pull_request(folder, pr, options, progress.emit, post=post)
+        elif commit_msg:
+            from diffproof.app.commit_message import review_message
+
+            result = review_message(folder, commit_msg, options)
         else:
             target = _target(paths, staged, base, head, commit, diff)
             result = review(folder, target, options, progress.emit)
@@ -82,8 +88,8 @@ def _check(
         raise UsageError("--head needs --base.", "To review one commit, use --commit.")
     if post and given != ["--pr"]:
         raise UsageError("--post needs --pr.", "To write to an issue, use --issue.")
-    if paths and given == ["--pr"]:
-        raise UsageError("A pull request is reviewed whole.", "Leave out the path.")
+    if paths and given in (["--pr"], ["--commit-msg"]):
+        raise UsageError(f"What {given[0]} names is reviewed whole.", "Leave out the path.")
 
 
 def _target(

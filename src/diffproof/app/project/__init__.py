@@ -1,0 +1,1 @@
+"""The whole project in place of a change: its health, and an audit."""

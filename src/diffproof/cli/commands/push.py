@@ -1,0 +1,44 @@
+"""`diffproof push`"""
+
+from pathlib import Path
+
+import click
+
+from diffproof.app.options import Options
+from diffproof.app.outgoing import bypasses
+from diffproof.app.outgoing.review import review_push
+from diffproof.cli.display import Display, say
+from diffproof.cli.hook_runs import verdict
+from diffproof.cli.options import review_options
+from diffproof.ship.push import planned, push
+from diffproof.workspace.repository import require_repository
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("arguments", nargs=-1, metavar="[GIT ARGUMENTS]...", type=click.UNPROCESSED)
+@click.option("--no-review", is_flag=True, help="Skip the review and our hook. This is recorded.")
+@click.option("--plain", is_flag=True, help="No colour and no live progress.")
+@review_options
+def command(arguments: tuple[str, ...], no_review: bool, plain: bool, options: Options) -> int:
+    """Review the outgoing commits, test gaps included, and push unless the gate stops them.
+
+    A secret in any of the commits stops the push, even if a later one removed it. An incomplete
+    review only warns.
+    """
+    folder, display = Path.cwd(), Display(plain=plain)
+    if no_review:
+        bypasses.record(require_repository(folder), arguments)
+        say("Pushing with no review. `diffproof hooks status` lists such pushes.", err=True)
+        return push(folder, arguments, None)
+    pushes = planned(folder, arguments)
+    with display.progress() as progress:
+        reviews = [
+            review
+            for each in pushes
+            for review in review_push(folder, each, options, progress.emit, test_gaps=True)
+        ]
+    for review in reviews:
+        display.report(review)
+    if verdict(reviews, "push", "diffproof push --no-review"):
+        return 1
+    return push(folder, arguments, pushes)
