@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from diffproof.impact import edits, paths, text
 from diffproof.impact.edits import Alteration, Edit
+from diffproof.impact.languages import family
 
 # How likely the other code that names a thing is to break, by what happened to it.
 WEIGHTS = {
@@ -50,13 +51,7 @@ def direct(edit: Edit, scale: float = 1) -> list[Clue]:
 def _terms(edit: Edit, altered: Alteration) -> list[tuple[str, Form, float]]:
     name, facts, definition = altered.name, edit.new.language, altered.definition
     if altered.kind == "file":
-        same_name = altered.how == edits.RENAMED and paths.module_name(name) == paths.module_name(
-            edit.path
-        )
-        terms: list[tuple[str, Form, float]] = [(posixpath.basename(name), "string", 1)]
-        return terms + (
-            [(paths.module_name(name), "symbol", 0.5 if same_name else 1)] if facts else []
-        )
+        return _file_terms(name, edit)
     if not definition or not facts:
         return [(name, "string", 0.6)]
     if altered.owner and name in (*facts.constructors, altered.owner):
@@ -66,3 +61,14 @@ def _terms(edit: Edit, altered: Alteration) -> list[tuple[str, Form, float]]:
     if name == "exports":
         return [(paths.module_name(edit.path), "symbol", 1)]
     return [(name, "member" if altered.owner else "symbol", 0.4 if definition.local else 1)]
+
+
+def _file_terms(old: str, edit: Edit) -> list[tuple[str, Form, float]]:
+    """A file is known by its name, and a module also by its name in imports and its dotted path."""
+    terms: list[tuple[str, Form, float]] = [(posixpath.basename(old), "string", 1)]
+    if edit.old.language:
+        moved = edit.path != old and paths.module_name(old) == paths.module_name(edit.path)
+        terms.append((paths.module_name(old), "symbol", 0.5 if moved else 1))
+    if family(old) in ("python", "java") and "." in paths.dotted(old):
+        terms.append((paths.dotted(old), "string", 1))
+    return terms

@@ -77,6 +77,12 @@ class Edit:
             found.append(Alteration(name=name, kind="file", how=how, path=self.path, line=1))
         return found + self._definitions() + self._strings()
 
+    @cached_property
+    def headings(self) -> set[tuple[str, int]]:
+        """Where the altered definitions are named at head. Such a line is no use of the name."""
+        standing = (a for a in self.alterations if a.definition and a.how != REMOVED)
+        return {(altered.name, altered.line) for altered in standing}
+
     def _definitions(self) -> list[Alteration]:
         if not self.new.language or not (self.removed or self.added):
             return []

@@ -157,13 +157,14 @@ def _twins(edit: Edit) -> Iterator[Hint]:
     """A copy of a line that had to change may have to change too."""
     kept = set(edit.added.values())
     lines = {
-        code: edit.line_at_head(number)
+        code: number
         for number, code in edit.removed.items()
         if len(code) in TWIN_LENGTHS and code.isprintable() and code not in kept
         if text.words(code) and not text.IMPORT.match(code)
     }
-    for code, line in list(lines.items())[:MAX_TWINS]:
-        yield code, "line", 0.3, f"the same code as the change replaced at {edit.path}:{line}"
+    for code, number in list(lines.items())[:MAX_TWINS]:
+        place = f"{edit.path}:{edit.line_at_head(number)}"
+        yield code, "line", 0.3, f"the same code as the change replaced at {place}"
 
 
 def _calls(edit: Edit) -> Iterator[Hint]:

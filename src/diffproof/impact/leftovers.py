@@ -16,7 +16,7 @@ from diffproof.impact.uses import Uses
 from diffproof.workspace.syntax import extension
 from diffproof.workspace.tree import Match, Tree
 
-MAX_MENTIONS = 60  # A name that is this common means many things.
+MAX_MENTIONS = 100  # A name that is this common means many things.
 # With one of these, a module or class may have names that it does not spell out.
 OPEN = re.compile(r"(import |export |::)\*|def __getattr|globals\(\)|sys\.modules|setattr\(\w+, \w")
 GUARDED = re.compile(r"\b(hasattr|getattr|typeof)\b|\?\.")
@@ -36,16 +36,19 @@ class Leftovers:
         self._head = head
         self._uses = uses
         self._outline = cache(lambda path: Outline(head, path))
+        self._is_open = cache(lambda path: bool(OPEN.search(head.text(path) or "")))
 
     def of(self, clue: Clue, altered: Alteration, edit: Edit) -> list[Leftover]:
-        if altered.how not in (edits.REMOVED, edits.RENAMED, edits.NO_RESULT):
+        everywhere = self._uses.mentions[clue.term]
+        lost = altered.how in (edits.REMOVED, edits.RENAMED, edits.NO_RESULT)
+        if not lost or len(everywhere) > MAX_MENTIONS:
             return []
-        everywhere = self._uses.mentions(clue.term)
         mentions = [m for m in everywhere if paths.role(m.path) in ("source", "test")]
-        if altered.kind == "file":
-            of_file = self._of_module if clue.form == "symbol" else self._of_file
-            return list(of_file(altered.name, mentions))
-        if clue.term != altered.name or len(mentions) > MAX_MENTIONS:
+        if altered.kind == "file" and clue.term == posixpath.basename(altered.name):
+            return list(self._of_file(altered.name, mentions))
+        if altered.kind == "file" and clue.term == paths.dotted(altered.name):
+            return list(self._of_module(altered.name, mentions))
+        if clue.term != altered.name:
             return []
         if not altered.definition:
             return list(self._of_key(altered, edit, mentions))
@@ -64,10 +67,10 @@ class Leftovers:
         self, gone: Definition, edit: Edit, mentions: list[Match]
     ) -> Iterator[Leftover]:
         name, home = gone.name, edit.home
-        if gone.local or name in edit.new.names or OPEN.search(self._head.text(edit.path) or ""):
+        if gone.local or name in edit.new.names or self._is_open(edit.path):
             return
         kin = [m for m in mentions if family(m.path) in ("", family(home))]
-        if not any(_could_refer(match, gone, home) for match in kin):
+        if not any(_could_refer(m, gone, home) for m in kin if not self._uses.is_written(m)):
             return  # The usual case, and it needs no parsing.
         left = self._in_code(name, kin)
         if any(match.path == edit.path and self._uses.is_written(match) for match in left):

@@ -1,6 +1,7 @@
 """The lines of a revision that mention some terms, from one search for all of them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -25,9 +26,11 @@ class Mentions:
     def search(self, terms: Iterable[str]) -> None:
         found: dict[str, list[Match]] = {t: [] for t in terms if t not in self._found}
         by_word: dict[str, list[str]] = {}
-        for term in found:
-            if parts := text.WORD.findall(term):
-                by_word.setdefault(max(reversed(parts), key=len), []).append(term)
+        parts = {term: text.WORD.findall(term) for term in found}
+        shared = Counter(word for words in parts.values() for word in words)
+        for term, words in parts.items():
+            if words:  # Filed under its rarest word, so that a line is compared with few terms.
+                by_word.setdefault(min(words, key=lambda w: (shared[w], -len(w))), []).append(term)
         if by_word:
             pattern = _pattern([term for terms in by_word.values() for term in terms])
             for match in self._tree.search(pattern, whole_lines=True):

@@ -8,7 +8,7 @@ from diffproof.core.impact import Context
 from diffproof.impact.picks import Pick, span_of
 from diffproof.workspace.tree import Tree
 
-HEADER_TOKENS = 6  # The punctuation around a header, and the blank line after an excerpt.
+HEADER_TOKENS = 3  # The punctuation around a header, and the blank line after an excerpt.
 # Of the budget. What the diff is near to must not crowd out what it is far from.
 CAPS = {"enclosing": 0.25, "definition": 0.2, "test": 0.15, "co-change": 0.15, "use": 1.0}
 MAX_MISFITS = 20  # Trying a pick means redacting its file, so stop once the budget is nearly spent.

@@ -10,6 +10,8 @@ from diffproof.impact.languages import language
 
 # A record, such as a changelog or a migration, rightly names what no longer exists.
 Role = Literal["source", "test", "docs", "record"]
+# How an import reaches a module: by its path, from its folder, or through the name of its package.
+Route = tuple[Literal["path", "folder", "package"], str]
 
 ROLES: dict[Role, re.Pattern[str]] = {
     "record": re.compile(
@@ -25,6 +27,8 @@ ROLES: dict[Role, re.Pattern[str]] = {
         r"(?i)\.(mdx?|rst|adoc|1)$|(^|/)(docs?|examples?|bench(es|marks?)?)/|(^|/)readme[^/]*$"
     ),
 }
+ROOTS = ("src", "lib")  # Folders that imports do not name.
+SOURCE_ROOT = re.compile(r"^(.*/)?src/(main/java/)?")
 RELATIVE = re.compile(r"""["'](\.\.?(?:/[^"']*)?)["']|from (\.+)([\w.]*) import""")
 
 
@@ -53,21 +57,32 @@ def module_name(path: str) -> str:
 
 
 def dotted(path: str) -> str:
-    return module_path(path).removeprefix("src/").replace("/", ".")
+    return SOURCE_ROOT.sub("", module_path(path)).replace("/", ".")
 
 
-def imports(importer: str, line: str, target: str) -> bool:
-    """Whether a line that holds the name of the target's module imports that very module."""
+def routes_from(importer: str, line: str) -> set[Route]:
+    """Where a line that holds a module's name may import it from; nowhere, if it is no import."""
     if not text.IMPORT.match(line):
-        return False
-    wanted, here = module_path(target), posixpath.dirname(importer)
+        return set()
+    here = posixpath.dirname(importer)
     if relative := RELATIVE.search(line):
         quoted, dots, dotted = relative.groups("")
         step = quoted or "../" * (len(dots) - 1) + dotted.replace(".", "/")
         reached = posixpath.normpath(posixpath.join(here, step))
         if quoted:
-            return wanted in (reached, module_path(reached))
-        return reached.removeprefix(".") in (wanted, posixpath.dirname(wanted))
-    package = posixpath.basename(posixpath.dirname(wanted))
-    at_root = package in ("", "src", "lib") or posixpath.dirname(wanted) == here
-    return at_root or package.replace("-", "_") in text.WORD.findall(line.replace("-", "_"))
+            return {("path", reached), ("path", module_path(reached))}
+        return {("path", reached), ("folder", "" if reached == "." else reached)}
+    packages = text.WORD.findall(line.replace("-", "_"))
+    return {("folder", here), ("package", ""), *(("package", name) for name in packages)}
+
+
+def routes_to(target: str) -> set[Route]:
+    wanted = module_path(target)
+    folder = posixpath.dirname(wanted)
+    package = posixpath.basename(folder).replace("-", "_")
+    return {("path", wanted), ("folder", folder), ("package", "" if package in ROOTS else package)}
+
+
+def imports(importer: str, line: str, target: str) -> bool:
+    """Whether a line that holds the name of the target's module imports that very module."""
+    return bool(routes_from(importer, line) & routes_to(target))

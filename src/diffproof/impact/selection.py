@@ -1,5 +1,6 @@
 """Choose the code to show beside the changes to some files."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from diffproof.core.impact import Context
@@ -89,7 +90,7 @@ def _partners(
     return list(best.values())
 
 
-def _lookalikes(file: Pick, wanted: set[str], head: Tree) -> Iterator[Pick]:
+def _lookalikes(file: Pick, wanted: Counter[str], head: Tree) -> Iterator[Pick]:
     for likeness, line in picks.lookalikes(head.lines(file.path), wanted)[:LOOKALIKES]:
         if language(file.path) or likeness >= MIN_TEXT_LIKENESS:
             yield Pick(file.score * likeness, file.path, line, file.relation, file.name, file.why)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from diffproof.core.finding import HEURISTIC, Finding
 from diffproof.impact import edits, paths, text
@@ -10,29 +11,40 @@ from diffproof.impact.edits import Alteration
 from diffproof.impact.languages import family, language
 from diffproof.impact.outline import CALLABLE
 from diffproof.impact.uses import Uses
-from diffproof.workspace.tree import Match, Tree
+from diffproof.workspace.tree import Tree
 
 MAX_FINDINGS = 3
 INLINE_TESTS = "#[cfg(test)]"
 
 
 def findings(head: Tree, clues: Sequence[Clue], uses: Uses) -> list[Finding]:
-    """Those with the most users come first."""
+    """Those with the most mentions come first."""
+
+    @cache
+    def may_be_tested(name: str) -> bool:
+        """Tests reach one of several implementations through its caller, and never name it."""
+        mentions = uses.mentions[name]
+        named = any(paths.role(match.path) == "test" for match in mentions)
+        return named or sum(text.defined(match.text) == name for match in mentions) > 1
+
+    @cache
+    def inline_tests(path: str) -> set[str]:
+        return set(text.WORD.findall((head.text(path) or "").partition(INLINE_TESTS)[2]))
+
     gaps = [
-        (clue, altered)
+        altered
         for clue in clues
         if (altered := clue.alteration)
         and clue.term == altered.name
         and _is_public(head, altered)
-        and not _is_tested(head, altered, uses.mentions(clue.term))
+        and not may_be_tested(altered.name)
+        and altered.name not in inline_tests(altered.path)
         and not _is_inside_tested_class(altered, uses.importers(clue.home))
     ]
-    if not gaps:
-        return []
-    tested = {family(path) for path in head.files if paths.role(path) == "test"}
-    gaps = [gap for gap in gaps if family(gap[1].path) in tested]
-    gaps.sort(key=lambda gap: -uses.of(gap[0]).total)
-    return [_finding(altered) for _, altered in gaps[:MAX_FINDINGS]]
+    tested = {family(path) for path in head.files if paths.role(path) == "test"} if gaps else ()
+    gaps = [altered for altered in gaps if family(altered.path) in tested]
+    gaps.sort(key=lambda altered: -len(uses.mentions[altered.name]))
+    return [_finding(altered) for altered in gaps[:MAX_FINDINGS]]
 
 
 def _is_public(head: Tree, altered: Alteration) -> bool:
@@ -43,15 +55,6 @@ def _is_public(head: Tree, altered: Alteration) -> bool:
     line = head.lines(altered.path)[altered.line - 1]
     hidden = definition.local or altered.owner.startswith("_") or altered.name == "main"
     return not hidden and not definition.decorated and bool(re.search(facts.public, line))
-
-
-def _is_tested(head: Tree, altered: Alteration, mentions: list[Match]) -> bool:
-    if any(paths.role(match.path) == "test" for match in mentions):
-        return True
-    if altered.owner and sum(text.defined(match.text) == altered.name for match in mentions) > 1:
-        return True  # One of several implementations, which tests reach through their caller.
-    inline = (head.text(altered.path) or "").partition(INLINE_TESTS)[2]
-    return altered.name in inline
 
 
 def _is_inside_tested_class(altered: Alteration, importers: frozenset[str]) -> bool:

@@ -2,29 +2,31 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from diffproof.impact import edits, paths, text
-from diffproof.impact.clues import Clue
+from diffproof.impact.clues import Clue, Form
 from diffproof.impact.edits import Edit
 from diffproof.impact.languages import family, language
 from diffproof.impact.mentions import Mentions
 from diffproof.workspace.tree import Match
 
 MAX_KEPT = 40  # Of one clue's uses, in each role.
-MAX_RATED = 300  # Past this, only the files that can see the clue's home are looked at.
-SENTENCE = re.compile(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # Around a term, written as "_".
-BUILDS = ("(", ")", "<", "::new", " {")
+MAX_RATED = 300  # Of a commoner name, only the uses near its home and a sample are looked at.
+SAMPLE = 10
 SHARES = {"source": 1.0, "test": 0.1, "docs": 0.03}
+BUILDS = ("(", ")", "<", "::new", " {")  # After a class's name, where it is built or extended.
+SENTENCE = re.compile(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # The term is written as "_".
+HEADING = re.compile(r"\b(def|class|fn|func|function|const)\b|\{\s*$")
 
 
 class Use(NamedTuple):
     score: float
     path: str
     line: int
-    text: str
     defines: bool
 
 
@@ -33,40 +35,69 @@ class Found(NamedTuple):
     total: int
 
 
+class _Sought(NamedTuple):
+    """As much of a clue as decides the order of its uses."""
+
+    term: str
+    form: Form
+    home: str
+    altered: bool
+    gone: bool
+    constructor: bool
+
+
+class _Spread(NamedTuple):
+    """Where a term is left untouched."""
+
+    by_path: dict[str, list[Match]]  # Source files first.
+    by_folder: dict[str, list[str]]
+    total: int
+    updated: bool  # The change rewrote some other use of it.
+
+
 class Uses:
+    """What holds for a term is worked out once, however many clues share it."""
+
     def __init__(
         self,
         mentions: Mentions,
         changed: Mapping[str, Edit],
         excluded: Callable[[str], str | None],
     ) -> None:
-        self._mentions = mentions
+        self.mentions = mentions
         self._changed = changed
         self._excluded = excluded
-        self.of = cache(self._rate)
+        self._rated = cache(self._rate)
+        self._spread = cache(self._gather)
+        self._imports = cache(self._index_imports)
         self.importers = cache(self._importers)
 
-    def search(self, clues: list[Clue]) -> None:
+    def search(self, clues: Sequence[Clue]) -> None:
         homes = {paths.module_name(clue.home) for clue in clues if language(clue.home)}
-        self._mentions.search([*(clue.term for clue in clues), *homes])
+        self.mentions.search([*(clue.term for clue in clues), *homes])
 
-    def mentions(self, term: str) -> list[Match]:
-        return self._mentions[term]
-
-    def allows(self, path: str) -> bool:
-        return not self._excluded(path)
+    def of(self, clue: Clue) -> Found:
+        """A clue's weight is divided among its uses, so those of a rare name rank higher."""
+        how = clue.alteration.how if clue.alteration else ""
+        gone = how in (edits.REMOVED, edits.RENAMED)
+        constructor = bool(clue.alteration and clue.alteration.owner == clue.term)
+        best, total = self._rated(
+            _Sought(clue.term, clue.form, clue.home, bool(how), gone, constructor)
+        )
+        # The author had to update other uses, so one that was left may have been forgotten.
+        forgotten = how not in ("", edits.ADDED) and self._spread(clue.term).updated
+        weight = clue.weight * (1.4 if forgotten else 1)
+        return Found([Use(use.score * weight, *use[1:]) for use in best], total)
 
     def users(self, clue: Clue) -> set[str]:
         """The files that use what a clue names, leaving out those that only share a plain word."""
-        files = {match.path for match in self._mentions[clue.term]}
-        plain = not text.is_distinctive(clue.term)
-        return {
-            path
-            for path in files
-            if paths.role(path) in ("source", "test")
-            and (not plain or self.sees(path, clue.home))
-            and self.allows(path)
-        }
+        spread = self._spread(clue.term)
+        rare = text.is_distinctive(clue.term) and spread.total <= MAX_RATED
+        files = spread.by_path if rare else self._near(spread, clue.home)
+        return {path for path in files if paths.role(path) != "docs" and self.allows(path)}
+
+    def allows(self, path: str) -> bool:
+        return not self._excluded(path)
 
     def is_written(self, match: Match) -> bool:
         """Whether the change wrote the line."""
@@ -74,77 +105,93 @@ class Uses:
 
     def sees(self, path: str, home: str) -> bool:
         """Whether code in a file can name what another defines."""
-        facts = language(home)
-        beside = (
-            facts and facts.shares_folder and posixpath.dirname(path) == posixpath.dirname(home)
-        )
-        return path == home or bool(beside) or path in self.importers(home)
+        beside = _shares_folder(home) and posixpath.dirname(path) == posixpath.dirname(home)
+        return path == home or beside or path in self.importers(home)
+
+    def _index_imports(self, module_name: str) -> dict[paths.Route, set[str]]:
+        index: dict[paths.Route, set[str]] = {}
+        for match in self.mentions[module_name]:
+            for route in paths.routes_from(match.path, match.text):
+                index.setdefault(route, set()).add(match.path)
+        return index
 
     def _importers(self, home: str) -> frozenset[str]:
-        matches = self._mentions[paths.module_name(home)] if language(home) else []
-        return frozenset(m.path for m in matches if paths.imports(m.path, m.text, home))
+        index = self._imports(paths.module_name(home)) if language(home) else {}
+        return frozenset(path for route in paths.routes_to(home) for path in index.get(route, ()))
 
-    def _rate(self, clue: Clue) -> Found:
-        """A clue's weight is divided among its uses, so those of a rare name rank higher."""
-        mentions = [m for m in self._mentions[clue.term] if paths.role(m.path) in SHARES]
-        left = [m for m in mentions if not self.is_written(m) and not _is_own(clue, m)]
-        count = len(left)
-        if clue.form == "callee":
-            heading = re.compile(
-                rf"\b(def|class|fn|func|function|const)\b.*\b{clue.term}\b|\{{\s*$"
-            )
-            left = [m for m in left if heading.search(m.text) and text.defined(m.text) == clue.term]
-        elif count > MAX_RATED:
-            left = self._nearest(clue, left)
-        defining = {m for m in left if text.defined(m.text) == clue.term}
-        rivals = {m.path for m in defining if clue.form == "symbol"} - {clue.home}
+    def _gather(self, term: str) -> _Spread:
+        by_path: dict[str, list[Match]] = {}
+        updated = False
+        for match in sorted(self.mentions[term], key=lambda m: paths.role(m.path) != "source"):
+            role, edit = paths.role(match.path), self._changed.get(match.path)
+            if role == "source" and edit and (term, match.line) in edit.headings:
+                continue
+            if self.is_written(match):
+                updated |= role == "source"
+            elif role in SHARES:
+                by_path.setdefault(match.path, []).append(match)
+        by_folder: dict[str, list[str]] = {}
+        for path in by_path:
+            by_folder.setdefault(posixpath.dirname(path), []).append(path)
+        return _Spread(by_path, by_folder, sum(map(len, by_path.values())), updated)
+
+    def _near(self, spread: _Spread, home: str) -> list[str]:
+        """Those of the files that can see `home`."""
+        beside = spread.by_folder.get(posixpath.dirname(home), []) if _shares_folder(home) else []
+        near = spread.by_path.keys() & {home, *beside[:MAX_RATED], *self.importers(home)}
+        return sorted(near, key=lambda path: (paths.role(path) != "source", path == home, path))
+
+    def _candidates(self, sought: _Sought) -> list[Match]:
+        spread = self._spread(sought.term)
+        matches = chain.from_iterable(spread.by_path.values())
+        if spread.total > MAX_RATED:
+            near = (m for path in self._near(spread, sought.home) for m in spread.by_path[path])
+            if sought.form == "callee":
+                near = (match for match in near if HEADING.search(match.text))
+            return list(dict.fromkeys([*islice(near, MAX_RATED), *islice(matches, SAMPLE)]))
+        return list(matches)
+
+    def _rate(self, sought: _Sought) -> Found:
+        left, total = self._candidates(sought), self._spread(sought.term).total
+        defining = {match for match in left if _defines(match.text, sought.term)}
+        if sought.form == "callee":
+            left = [match for match in left if match in defining]
+        # A file with a function of its own by that name is most likely using its own.
+        rivals = {match.path for match in defining if sought.form == "symbol"} - {sought.home}
+        fits = {path: self._file_fit(sought, path) for path in {match.path for match in left}}
         rated: dict[str, list[Use]] = {}
-        for m in left:
-            fit = self._file_fit(clue, m.path) * _line_fit(clue, m, m in defining)
-            use = Use(fit * (0.2 if m.path in rivals else 1), m.path, m.line, m.text, m in defining)
-            rated.setdefault(paths.role(m.path), []).append(use)
-        weight = clue.weight * (1.4 if self._siblings_updated(clue, mentions) else 1)
+        for match in left:
+            path, defines = match.path, match in defining
+            score = fits[path] * _line_fit(sought, match, defines) * (0.2 if path in rivals else 1)
+            rated.setdefault(paths.role(path), []).append(Use(score, path, match.line, defines))
+        unrated = 0 if sought.form == "callee" else (total - len(left)) * 0.05
         best = []
         for role, uses in rated.items():
             kept = self._allowed(uses)
-            count -= len(uses) - len(kept)
-            total = sum(use.score for use in kept) + 0.5
-            share = weight * SHARES[role] / total ** (0.8 if clue.alteration else 1)
-            best += [use._replace(score=use.score * share) for use in kept[:MAX_KEPT]]
-        return Found(sorted(best, key=_rank), count)
-
-    def _nearest(self, clue: Clue, matches: list[Match]) -> list[Match]:
-        near = {path for path in {m.path for m in matches} if self.sees(path, clue.home)}
-        ordered = sorted(
-            matches, key=lambda m: (paths.role(m.path) != "source", m.path not in near)
-        )
-        return ordered[:MAX_RATED]
+            total -= len(uses) - len(kept)
+            crowd = sum(use.score for use in kept) + unrated + 0.5
+            share = SHARES[role] / crowd ** (0.8 if sought.altered else 1)
+            best += [Use(use.score * share, *use[1:]) for use in kept[:MAX_KEPT]]
+        return Found(sorted(best, key=_rank), total)
 
     def _allowed(self, uses: list[Use]) -> list[Use]:
         """Best first. Ruling a file out means reading it, so the tail is left unchecked."""
         kept: list[Use] = []
         for use in sorted(uses, key=_rank):
-            if len(kept) >= MAX_KEPT or not self._excluded(use.path):
+            if len(kept) >= MAX_KEPT or self.allows(use.path):
                 kept.append(use)
         return kept
 
-    def _siblings_updated(self, clue: Clue, mentions: list[Match]) -> bool:
-        """The author had to update other uses, so one that was left may have been forgotten."""
-        return bool(clue.alteration and clue.alteration.how != edits.ADDED) and any(
-            self.is_written(m) and paths.role(m.path) == "source" and not _is_own(clue, m)
-            for m in mentions
-        )
-
-    def _file_fit(self, clue: Clue, path: str) -> float:
-        if path == clue.home:
-            # The author was looking at this file.
-            return 1.0 if clue.form == "callee" else 0.5
-        if self.sees(path, clue.home):
+    def _file_fit(self, sought: _Sought, path: str) -> float:
+        home = sought.home
+        if path == home:
+            return 1.0 if sought.form == "callee" else 0.5  # The author was looking at this file.
+        if self.sees(path, home):
             return 1.0
-        fit = 0.7 if clue.form == "string" else 0.5 if text.is_distinctive(clue.term) else 0.2
-        if posixpath.dirname(path) == posixpath.dirname(clue.home):
+        fit = 0.7 if sought.form == "string" else 0.5 if text.is_distinctive(sought.term) else 0.2
+        if posixpath.dirname(path) == posixpath.dirname(home):
             fit = (fit + 1) / 2
-        foreign = language(clue.home) and family(path) != family(clue.home)
+        foreign = language(home) and family(path) != family(home)
         return fit * 0.5 if foreign else fit
 
 
@@ -152,35 +199,34 @@ def _rank(use: Use) -> tuple[float, str, int]:
     return -use.score, use.path, use.line
 
 
-def _is_own(clue: Clue, match: Match) -> bool:
-    altered = clue.alteration
-    own = altered and altered.definition and altered.how != edits.REMOVED
-    return bool(altered and own and (match.path, match.line) == (altered.path, altered.line))
+def _shares_folder(path: str) -> bool:
+    return bool((facts := language(path)) and facts.shares_folder)
 
 
-def _line_fit(clue: Clue, match: Match, defines: bool) -> float:
-    line, facts = match.text, language(match.path)
+def _defines(line: str, term: str) -> bool:
+    return bool(line.startswith(term) or HEADING.search(line)) and text.defined(line) == term
+
+
+def _line_fit(sought: _Sought, match: Match, defines: bool) -> float:
+    """How likely a line that has the term is to depend on what the term stands for."""
+    term, line, facts = sought.term, match.text, language(match.path)
     if text.COMMENT.match(line):
         return 0.05
     if text.IMPORT.match(line):
-        gone = clue.alteration and clue.alteration.how in (edits.REMOVED, edits.RENAMED)
-        return 1.0 if gone else 0.1
-    before, _, after = line.partition(clue.term)
-    if (
-        defines
-        or clue.form == "line"
-        or (before.endswith(("'", '"', "`", '"--')) and after.startswith(("'", '"', "`")))
-    ):
+        return 1.0 if sought.gone else 0.1
+    before, _, after = line.partition(term)
+    quoted = before.endswith(("'", '"', "`", '"--')) and after.startswith(("'", '"', "`"))
+    if defines or quoted or sought.form == "line":
         return 1.0
-    rare = text.is_distinctive(clue.term)
-    in_code = facts and clue.term in text.unquoted(line)
+    rare = text.is_distinctive(term)
+    in_code = facts and term in text.unquoted(line)
     if not in_code and SENTENCE.search(f"{before[-12:]}_{after[:24]}"):
         return 0.1
-    if clue.form == "string" or not in_code:
+    if sought.form == "string" or not in_code:
         return 1.0 if rare else 0.15
-    if clue.alteration and clue.alteration.owner == clue.term and not after.startswith(BUILDS):
-        return 0.4  # Names the class, but neither builds nor extends it.
+    if sought.constructor and not after.startswith(BUILDS):
+        return 0.4
     reached = before.endswith((".", "::", "->")) or after.startswith((":", "="))
-    if clue.form == "member" and not reached and f".{clue.term}" not in after:
+    if sought.form == "member" and not reached and f".{term}" not in after:
         return 0.7 if rare or (facts and facts.bare_members) else 0.2
     return 1.0
