@@ -116,7 +116,7 @@ def _toolchains(command: Command) -> list[Path]:
 
 def _show(needed: list[Path], mounts: dict[Path, Path], covered: list[Path]) -> list[str]:
     options = [word for at in mounts for word in ("--ro-bind", str(mounts[at]), str(at))]
-    shown = list(mounts)
+    shown = [*mounts, Path("/etc")]
     for path in needed:
         visible = _in_system(path) and not any(map(path.is_relative_to, covered))
         if visible or any(map(path.is_relative_to, shown)):

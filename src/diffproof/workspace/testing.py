@@ -18,6 +18,7 @@ from diffproof.core.redaction import redact
 from diffproof.core.settings import Settings
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.sandbox import HOME, Command, Sandbox
+from diffproof.workspace.toolchain import INTERPRETERS
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
 MAX_OUTPUT = 8000
@@ -28,8 +29,6 @@ SCRIPT = f'ulimit -f 2097152 2>/dev/null; exec >>"$HOME/{LOG}" 2>&1\n'
 TARGET = re.compile(r"""(["']?)\{target\}\1""")
 NOT_STARTED = (126, 127)
 CACHES = (".cache", ".npm", "__pycache__")  # Tests expect to write to these.
-# Test runners start these without naming them.
-INTERPRETERS = ("python3", "node")
 DEPENDENCY_FILE = re.compile(
     r"(^|/)(requirements[^/]*(/[^/]+)?\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|Gemfile"
     r"|[^/]*lock[^/]*\.(json|ya?ml|toml)|[^/]+\.lock|(package|composer)\.json|go\.(mod|sum)"

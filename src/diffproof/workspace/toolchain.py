@@ -13,6 +13,7 @@ MARKS += ["pkg/tool", "lib/jvm.cfg", "lib/ruby", "Cellar"]
 PARTS = ["bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "conf", "ssl"]
 PARTS += ["go", "pkg", "src", "go.env", "VERSION", "Cellar", "opt", "x86_64-conda-linux-gnu"]
 MANAGER_PARTS = ("shims", "bin", "libexec", "plugins", "versions", "version", "pyenv.d")
+INTERPRETERS = ("python3", "node")  # Scripts and test runners start these without naming them.
 SHEBANG = re.compile(rb"#! *(?:/usr/bin/env +(?:-S +)?)?(\S+)")
 
 

@@ -1,6 +1,7 @@
 """The outside tools that we know, the user's own, and which of them are installed."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from diffproof.analyzers.outside.tool import Tool
 
 FOLDER = Path(__file__).with_name("tools")
+SCRIPT = r"(?:\./)?([\w.-]+[./][\w./-]*\w)"
 INSTALLERS = {
     "pypi": "pipx install '{}'",
     "npm": "npm install --global {}",
@@ -62,7 +64,7 @@ def load(name: str, settings: Settings) -> "Tool":
         return _custom(name, settings.tools[name])
     tool = _parsed(name)
     # The user's rules may be for any language.
-    return replace(tool, files=("*",)) if tool.rules_folder and settings.custom_rules else tool
+    return replace(tool, files=("*",)) if tool.custom_rules and settings.custom_rules else tool
 
 
 def candidates(settings: Settings, path: str, checkout: Path | None) -> Iterator["Tool"]:
@@ -119,8 +121,8 @@ def _custom(name: str, given: ToolSettings) -> "Tool":
     from diffproof.analyzers.outside.grading import BY_LEVEL
     from diffproof.analyzers.outside.tool import Tool
 
-    # A script or config file that the command names is policy, like the command itself.
-    named = [word.rpartition("=")[2].removeprefix("./") for word in given.command]
+    # A script that the command starts is policy, like the command itself.
+    scripts = [found[1] for word in given.command[:2] if (found := re.fullmatch(SCRIPT, word))]
     return Tool(
         name=name,
         program=given.command[0],
@@ -128,9 +130,10 @@ def _custom(name: str, given: ToolSettings) -> "Tool":
         checks=f"Your own tool, for {', '.join(given.files)}",
         get=f"put {given.command[0]} on PATH",
         files=given.files,
-        config=(*given.config, *(word for word in named if word.strip("./"))),
+        config=(*given.config, *scripts),
         context=("*",) if given.runs_code else (),
         dependencies="node_modules",
+        starts=(*given.command[1:2], *toolchain.INTERPRETERS),
         slow=given.slow,
         sandboxed=given.runs_code,
         timeout=given.timeout,

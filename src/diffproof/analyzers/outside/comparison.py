@@ -13,6 +13,7 @@ from diffproof.analyzers.outside.grading import Result
 from diffproof.analyzers.outside.running import Runner
 from diffproof.analyzers.outside.tool import Tool
 from diffproof.core.change import FileChange
+from diffproof.core.errors import ToolError
 from diffproof.core.finding import Citation, Finding
 from diffproof.core.gate import blocks
 from diffproof.core.redaction import PLACEHOLDER
@@ -34,29 +35,39 @@ def new_findings(job: Job, runner: Runner, files: Sequence[FileChange]) -> list[
     hidden = [r for r in _without_new_pragmas(workspace, runner, files) if r not in seen]
     if not head and not hidden:
         return []
-    base = runner.results(workspace.base, [file.old_path for file in files if file.old_path])
+    # A new file has no old path, but the project that it joins may have old problems.
+    before = [file.old_path or file.path for file in files]
     if tool.finds_advisories:
-        return _new_advisories(workspace, tool, head, base)
+        return _new_advisories(workspace, tool, head, runner.results(workspace.base, before))
     problems = [_problem(tool, workspace.head, result) for result in head]
     for result in hidden:
         problem = _problem(tool, workspace.head, result)
         if blocks(problem.finding, job.settings):
             problems.append(replace(problem, finding=replace(problem.finding, disputed=SILENCED)))
+    try:
+        base = runner.results(workspace.base, before)
+    except ToolError:
+        # The change may be the one that makes the tool work. What it wrote is surely its own.
+        changed = {file.path: file for file in files}
+        return [p.finding for p in problems if _written(changed.get(p.finding.path), p.finding)]
     return introduced(workspace, problems, [_problem(tool, workspace.base, r) for r in base])
+
+
+def _written(file: FileChange | None, found: Result | Finding) -> bool:
+    hunks = file.hunks if file else ()
+    return any(h.added and h.new_start <= found.end_line and found.line < h.new_end for h in hunks)
 
 
 def _relevant(tool: Tool, results: Sequence[Result], files: Sequence[FileChange]) -> list[Result]:
     """Only a tool that checks a project can tell that a change broke some other file."""
-    if tool.project:
-        return list(results)
     changed = {file.path: file for file in files}
 
-    def copied(result: Result) -> bool:
-        hunks = changed[result.path].hunks
-        return any(h.new_start <= result.end_line and result.line < h.new_end for h in hunks)
+    def relevant(result: Result) -> bool:
+        if result.path not in changed:
+            return bool(tool.project) and result.severity not in ("low", "info")
+        return result.category != "duplication" or _written(changed[result.path], result)
 
-    own = (result for result in results if result.path in changed)
-    return [result for result in own if result.category != "duplication" or copied(result)]
+    return list(filter(relevant, results))
 
 
 def _without_new_pragmas(

@@ -1,5 +1,6 @@
 """A tool's config, read as policy so that someone else's change cannot set its own rules."""
 
+import re
 from collections.abc import Iterable, Iterator
 from posixpath import join, normpath
 
@@ -8,6 +9,8 @@ from diffproof.analyzers.outside.tool import Tool
 from diffproof.core.errors import ToolError
 from diffproof.workspace.policy import Policy
 from diffproof.workspace.tree import UNSAFE_PATH
+
+RULES = "diffproof-rules"
 
 
 def folders_above(path: str) -> Iterator[str]:
@@ -23,10 +26,13 @@ def policy_files(job: Job, tool: Tool, paths: Iterable[str]) -> dict[str, str]:
     folders = sorted({folder for path in paths for folder in folders_above(path)})
     places = [join(folder, name) for folder in folders for name in tool.config]
     found = {place: policy.text(place) for place in places if not UNSAFE_PATH.search(place)}
-    files = tool.defaults | {place: text for place, text in found.items() if text is not None}
-    if tool.rules_folder:
+    present = {place: text for place, text in found.items() if text is not None}
+    files = tool.defaults | {
+        p: text for p, text in present.items() if re.search(tool.usable_config, text)
+    }
+    if tool.custom_rules:
         rules = [text for entry in job.settings.custom_rules for text in _rules(policy, entry)]
-        files |= {f"{tool.rules_folder}/custom-{n}.yml": text for n, text in enumerate(rules)}
+        files |= {f"{RULES}/custom-{n}.yml": text for n, text in enumerate(rules)}
     return files
 
 

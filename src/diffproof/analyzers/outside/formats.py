@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import replace
 
 from diffproof.analyzers.outside.grading import Result
 from diffproof.analyzers.outside.tool import Tool
@@ -23,6 +24,8 @@ def read(tool: Tool, output: str, exit_code: int) -> list[Result]:
             raise ValueError("neither silence nor a result")
     else:
         results = list({"sarif": _sarif, "cargo": _cargo, "cpd": _cpd}[tool.format](output))
+        if tool.row:
+            results = [inner for result in results for inner in _unpacked(tool.row, result)]
     for result in results if tool.fatal else ():
         if re.search(tool.fatal, f"{result.rule} {result.message}"):
             said = " ".join(redact(result.message).split())[:200].rstrip(".")
@@ -42,6 +45,11 @@ def _rows(pattern: str, output: str) -> Iterator[Result]:
             level=row.get("level", ""),
             message=row["message"],
         )
+
+
+def _unpacked(pattern: str, result: Result) -> list[Result]:
+    """The results that one result's message quotes, or else that result."""
+    return [replace(row, rule=result.rule) for row in _rows(pattern, result.message)] or [result]
 
 
 def _sarif(output: str) -> Iterator[Result]:

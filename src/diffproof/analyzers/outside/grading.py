@@ -54,7 +54,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 def graded(tool: Tool, results: Iterable[Result]) -> list[Result]:
     """The results worth keeping, in words that are safe to show and to store."""
-    grades = tool.grades + (BY_LEVEL if tool.rules_folder else ())
+    grades = tool.grades + (BY_LEVEL if tool.custom_rules else ())
     grades += ADVISORIES if tool.finds_advisories else ()
     kept = []
     for result in results:

@@ -105,16 +105,19 @@ class Reach:
 
 
 def line_of(tree: Tree, path: str, advisory: Advisory) -> int:
-    """Where a lock file pins a package: the mention of it that its version follows soonest."""
-    lines = tree.lines(path)
-    name = advisory.package.lower()
+    """Where a lock file pins a package, as against the lines that only mention it."""
+    lines, name = tree.lines(path), advisory.package.lower()
     word = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w./-])")
-    found = [
-        n for n, line in enumerate(lines) if name in line.lower() and word.search(line.lower())
-    ]
-    pins = [n for n in found if "node_modules/" in lines[n] or lines[n].startswith("name = ")]
-    exact = [n for n in pins or found if advisory.version in " ".join(lines[n : n + 2])]
-    return [*exact, *pins, *found, 0][0] + 1
+
+    def likeness(index: int) -> tuple[bool, ...]:
+        line = lines[index]
+        entry = "node_modules/" in line or line.startswith("name = ")
+        near = " ".join(lines[index : index + 2])
+        return entry, advisory.version in line, advisory.version in near
+
+    lowered = enumerate(map(str.lower, lines))
+    found = [index for index, line in lowered if name in line and word.search(line)]
+    return max(found, key=likeness, default=0) + 1
 
 
 def _plain(name: str) -> str:

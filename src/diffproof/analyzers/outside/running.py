@@ -1,10 +1,12 @@
 """Run one tool on a copy of one revision."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from posixpath import join, normpath
+from textwrap import shorten
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -12,7 +14,7 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.outside import formats
-from diffproof.analyzers.outside.configs import folders_above
+from diffproof.analyzers.outside.configs import RULES, folders_above
 from diffproof.analyzers.outside.grading import Result, graded
 from diffproof.analyzers.outside.tool import Tool, matcher
 from diffproof.core.errors import ToolError
@@ -95,7 +97,7 @@ class Runner:
         # The revision's own config stays out, except for a project that policy does not know yet.
         is_config = matcher(tuple(name for name in tool.config if name != tool.project))
         kept = (path for path in wanted if path in self._config or not is_config(path))
-        return sorted(path for path in kept if not path.endswith(REPORT))
+        return sorted(p for p in kept if not (p.endswith(REPORT) or p.startswith(f"{RULES}/")))
 
     def _stamps(self, paths: Sequence[str]) -> list[object]:
         """What changes when the program is upgraded or the project's packages are."""
@@ -173,6 +175,8 @@ class Runner:
         env = {name: os.environ[name] for name in passed if name in os.environ}
         env |= {"LANG": "C.UTF-8", "NO_COLOR": "1", **tool.env}
         env |= toolchain.variables(argv[0], toolchain.search_path(self._checkout))
+        if tool.script and not self._program.read_bytes().startswith(b"#!"):
+            argv.insert(0, "/bin/sh")
         return process.run(argv, cwd=folder / unit.cwd, env=env, timeout=tool.timeout)
 
 
@@ -193,6 +197,7 @@ def _locate(named: str, place: Path, cwd: str, known: set[str]) -> str | None:
 def _complaint(finished: process.Finished, place: Path) -> str:
     """Standard output is never quoted, because half a report can hold a secret."""
     said = redact(finished.stderr.decode(errors="replace")).replace(f"{place}/", "")
-    last = " ".join(said.split())[-300:].rstrip(".")
+    error = re.search(r"(?im)^.*\b(error|fatal)\b", said)
+    gist = shorten(said[error.start() :] if error else said, 250, placeholder="…").rstrip(".")
     ending = f"It exited with {finished.returncode} and no usable report"
-    return f"{ending}: {last}." if last else f"{ending}."
+    return f"{ending}: {gist}." if gist else f"{ending}."

@@ -49,12 +49,14 @@ class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     languages: dict[str, tuple[str, ...]] = {}  # It runs for each `{language}`, on these globs.
     context: tuple[str, ...] = ()  # Unchanged files that it needs to see.
     config: tuple[str, ...] = ()  # Read as policy, from the files' folders and those above.
+    usable_config: str = ""  # A pattern without which a config file is for another version.
     defaults: dict[str, str] = {}  # Config files of our own, unless policy has one of that name.
-    rules_folder: str = ""  # Where `custom_rules` are put.
+    custom_rules: bool = False  # It is given those of the settings, in diffproof-rules/.
     dependencies: str = ""  # The checkout's folder of installed packages.
     own_program: str = ""  # Its place in that folder. Unasked, only this one runs.
     caches: tuple[str, ...] = ()  # Downloaded packages below the home folder, shown read-only.
 
+    script: bool = False  # A shell script, which some packages ship without a #! line.
     args: tuple[str, ...]
     env: dict[str, str] = {}
     starts: tuple[str, ...] = ()  # Programs that it needs to see in the sandbox.
@@ -63,7 +65,9 @@ class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     format: Literal["sarif", "lines", "cargo", "cpd", "osv", "npm", "trivy"] = "sarif"
     stream: Literal["stdout", "stderr"] = "stdout"
-    row: str = ""  # For "lines": a pattern with the groups path, line, rule, level and message.
+    # A pattern with the groups path, line, message and perhaps rule and level. With "lines" it
+    # reads the output; with another format, a compiler's output that a message quotes.
+    row: str = ""
     gist: str = ""  # A pattern whose group is the part of a message that is worth showing.
     fatal: str = ""  # A result whose message matches shows that the tool could not do its work.
     pragma: str = ""  # What silences it inside a file.
