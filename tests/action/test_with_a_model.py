@@ -149,6 +149,25 @@ def test_an_outside_change_is_incomplete_until_a_maintainer_asks(shop, model, wh
     assert len(model.requests) == 1
     check = shop.check_runs[-1]
     assert (check["head_sha"], check["conclusion"]) == (pull.head, "success")
+    assert run(pull_event(pull), model, api_key="").exit == 0
+    pull.push({"shop/tax.py": "RATE = 0.2\n"})
+    assert run(pull_event(pull, "synchronize"), model, api_key="").exit == 3
+
+
+def test_the_default_mode_keeps_a_finding_through_a_push(shop):
+    def script(request):
+        if "rulings" not in request.schema["properties"]:
+            return {"findings": [DIVIDES] if request.number == 0 else []}
+        quote = {key: DIVIDES[key] for key in ("path", "line", "quote")}
+        ruling = {"verdict": "keep", "reason": "It does.", "trigger": "[]", "evidence": [quote]}
+        return {"rulings": [ruling | {"id": "F1"}]}
+
+    pull = shop.open_pull({"shop/stats.py": STATS})
+    with ModelServer(script) as model:
+        assert run(pull_event(pull), model, mode="").outputs["status"] == "failed"
+        pull.push({"shop/tax.py": "RATE = 0.2\n"})
+        assert run(pull_event(pull, "synchronize"), model, mode="").outputs["status"] == "failed"
+    assert (len(model.requests), len(pull.threads)) == (3, 1)
 
 
 def test_one_repositorys_settings_and_decisions_stay_its_own(github, shop, model):

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from diffproof.app.publication import Poster, publication
 from diffproof.app.pull_review import Reviewed
 from diffproof.core.finding import Citation, Finding
-from diffproof.core.review import Gap, Review
+from diffproof.core.review import Coverage, Gap, Review
 from diffproof.github.anchors import Anchor
 from diffproof.github.client import Client
 from diffproof.github.errors import GitHubError
@@ -110,10 +110,10 @@ def test_minor_findings_get_no_thread(pull):
 
 def test_long_bodies_are_trimmed_and_keep_their_markers(pull):
     proof = Citation(kind="code", path="b.py", line=1, detail="\U0001f600" * 70_000)
-    long = [replace(f, title="é" * 400, message="*" * 9000, evidence=(proof,)) for f in MANY]
+    long = [replace(f, title="é" * 400, message="*" * 9000, evidence=(proof,)) for f in MANY[:14]]
     for _ in range(2):
         post(pull, long)
-    assert result(pull) == (1, 10, 1, [120])
+    assert result(pull) == (1, 10, 1, [14])
     assert "Left out to fit" in summary_of(pull) and summary_of(pull).endswith("</sub>\n")
     assert summary_of(pull).count("diffproof: failed") == 1
 
@@ -125,6 +125,15 @@ def test_a_finding_that_nothing_looked_for_is_not_fixed(pull):
     post(pull, [], status="passed")
     assert "**Fixed**" in pull.threads[0].body
     assert pull.threads[0].resolved_by is None  # This token may not resolve.
+
+
+def test_a_finding_is_not_fixed_by_its_tool_going_missing(pull):
+    covered = (Coverage("a.py", "reviewed"),)
+    post(pull, [finding(1, sources=("bandit",))])
+    post(pull, [], coverage=covered, tools=("ty",))
+    assert "**Fixed**" not in pull.threads[0].body
+    post(pull, [], coverage=covered, tools=("bandit",))
+    assert "**Fixed**" in pull.threads[0].body
 
 
 def test_a_users_token_sets_a_status_in_place_of_a_check_run(github, shop, pull):

@@ -8,13 +8,11 @@ from pathlib import Path
 from diffproof.action import runner
 from diffproof.action.event import fetch, open_event
 from diffproof.action.inputs import Inputs, read_inputs
-from diffproof.analyzers.outside import install
-from diffproof.app import configuration
+from diffproof.app import tool_installs
 from diffproof.core.change import Target
 from diffproof.core.errors import ToolError
 from diffproof.github.triggers import Ignored
 from diffproof.workspace import process
-from diffproof.workspace.opening import open_workspace
 
 TIMEOUT = 600
 
@@ -38,7 +36,6 @@ def install_tools(folder: Path, dry: bool) -> int:
 
 
 def _plan(inputs: Inputs, folder: Path, dry: bool) -> dict[str, list[list[str]]]:
-    """The settings come from base, or a pull request could keep a tool from being installed."""
     if inputs.event == "push":  # What the default branch caches, every pull request can use.
         root, target = inputs.workspace, Target(kind="range", base="HEAD", untrusted=True)
     else:
@@ -46,9 +43,7 @@ def _plan(inputs: Inputs, folder: Path, dry: bool) -> dict[str, list[list[str]]]
             if isinstance(asked, Ignored):
                 return {}
             root, target = fetch(asked)[0].root, asked.pull.target()
-    with open_workspace(root, target) as workspace:
-        config = configuration.load(workspace.policy, workspace.repository, inputs.options)
-        return install.commands(list(workspace.head.files), folder, config.settings)
+    return tool_installs.plan(root, target, inputs.options, folder)
 
 
 def _run(argv: list[str], folder: Path) -> None:

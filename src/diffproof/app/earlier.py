@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from diffproof.app.request import Request
 from diffproof.core.change import FileChange
 from diffproof.core.finding import SEVERITIES, Finding, Location
-from diffproof.core.review import Opinion
+from diffproof.core.review import Deliberation, Opinion
 from diffproof.github.markers import Ledger, SummaryMark, marker
 from diffproof.workspace.diff import changed_files, changed_pairs
 from diffproof.workspace.tree import Tree
@@ -49,7 +49,8 @@ def narrowed(request: Request, earlier: Earlier) -> Request:
         return request
     again = {*earlier.since}
     for finding in filter(None, (_moved(f, earlier) for f in earlier.ledger.findings)):
-        again |= {place.path for place in _places(finding) if _disturbed(finding, earlier)}
+        if _disturbed(finding, earlier):
+            again |= {place.path for place in _places(finding)}
     again |= {f.old_path or f.path for f in workspace.change.files if f.path in again}
     pairs = changed_pairs(workspace.scratch, workspace.base.oid, workspace.head.oid)
     read = [(pair.path, pair.new) for pair in pairs if pair.path not in again]
@@ -60,7 +61,10 @@ def narrowed(request: Request, earlier: Earlier) -> Request:
 
 
 def continued(opinion: Opinion, earlier: Earlier, *, partial: bool) -> Opinion:
-    """Today's opinion with the earlier decisions that still hold."""
+    """Today's opinion with the earlier decisions that still hold.
+
+    `partial` says that the models were shown only what is new.
+    """
     old = [moved for finding in earlier.ledger.findings if (moved := _moved(finding, earlier))]
     # Where a part went unread, nothing shows that a finding was fixed.
     standing = [f for f in old if opinion.gaps or not _disturbed(f, earlier)]
@@ -81,12 +85,7 @@ def continued(opinion: Opinion, earlier: Earlier, *, partial: bool) -> Opinion:
             findings.append(finding)
     graver = {_key(finding) for finding in findings if not finding.dropped}
     findings += [finding for key, finding in carried.items() if key not in graver]
-    said, before = opinion.deliberation, earlier.ledger.deliberation
-    if partial and not earlier.since:
-        said = before
-    elif partial:
-        latest = LATEST + said.summary if said.summary else ""
-        said = replace(said, summary=before.summary.partition(LATEST)[0] + latest)
+    said = _joined(opinion.deliberation, earlier) if partial else opinion.deliberation
     return replace(opinion, findings=tuple(findings), deliberation=said)
 
 
@@ -104,9 +103,17 @@ def record(request: Request, opinion: Opinion, findings: Sequence[Finding]) -> L
     )
     while len(marker(SummaryMark("", ledger))) > MAX_LEDGER:
         fewer = ledger.findings[: len(ledger.findings) * 3 // 4]
-        said = ledger.deliberation if fewer else type(ledger.deliberation)()
+        said = ledger.deliberation if fewer else Deliberation()
         ledger = replace(ledger, complete=False, findings=fewer, deliberation=said)
     return ledger
+
+
+def _joined(said: Deliberation, earlier: Earlier) -> Deliberation:
+    before = earlier.ledger.deliberation
+    if not earlier.since:
+        return before
+    latest = LATEST + said.summary if said.summary else ""
+    return replace(said, summary=before.summary.partition(LATEST)[0] + latest)
 
 
 def _recipe(request: Request) -> str:

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from diffproof.analyzers.registry import built_in_tools
 from diffproof.app.pull_review import Reviewed
 from diffproof.core.finding import Finding
 from diffproof.core.review import Review, Status
@@ -57,8 +58,13 @@ def linker(host: Host, pull: Pull) -> markdown.Link:
 
 
 def _inline(finding: Finding, at: Anchor, poster: Poster, link: markdown.Link) -> Inline:
+    outside = not finding.from_model and built_in_tools().keys().isdisjoint(finding.sources)
     mark = ThreadMark(
-        scope=poster.scope, id=finding.id, path=finding.path, from_model=finding.from_model
+        scope=poster.scope,
+        id=finding.id,
+        path=finding.path,
+        from_model=finding.from_model,
+        tools=finding.sources if outside else (),
     )
     room = MAX_BODY - len(marker(mark)) - 100  # For the line that will say that it is fixed.
     return Inline(mark, at, bodies.inline(finding, link, room, on_its_lines=at.covers(finding)))

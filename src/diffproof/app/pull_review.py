@@ -7,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.analyzers.registry import join
-from diffproof.app import configuration, earlier, last_review
+from diffproof.app import configuration, earlier
 from diffproof.app.evidence import Evidence, gather
+from diffproof.app.keeping import keep
 from diffproof.app.models import NO_MODEL, mode_of
 from diffproof.app.options import Options
 from diffproof.app.report import assemble
@@ -84,25 +85,25 @@ def review_pull(
     checks: Sequence[Callable[[Request], Analysis]] = (),
 ) -> Reviewed:
     """`static_only` calls no model, which leaves a gap where one is configured."""
+    options = replace(
+        options, repository=pull.repo, pull_request=pull.number or None, insider=not pull.outside
+    )
     chosen = replace(options, flags=options.flags | NO_MODELS) if static_only else options
     with prepare(folder, pull.target(), chosen, emit) as request:
-        evidence = gather(request)
+        evidence, ledger = gather(request), history.ledger
         analysis = join([evidence.analysis, *(check(request) for check in checks)])
         evidence = replace(evidence, analysis=analysis)
         if static_only and not static_is_enough and _wants_model(request, options):
-            opinion = Opinion(findings=analysis.findings, gaps=(AWAITING,))
-            if history.ledger:
-                past = earlier.recall(request, history.ledger)
-                opinion = earlier.continued(opinion, past, partial=False)
+            opinion = _awaiting(request, evidence, ledger)
         else:
-            opinion = _opinion(request, evidence, history.ledger)
+            opinion = _opinion(request, evidence, ledger)
         findings, holds = triage(request, opinion.findings)
-        ledger = history.ledger
+        # After an outage, the next push starts from the last review that worked.
         if request.models and not (opinion.gaps and ledger):
             ledger = earlier.record(request, opinion, findings)
         decided = [_decided(request, finding, history) for finding in findings]
         review = _titled(assemble(request, evidence, opinion, decided, holds), pull, options)
-        last_review.save(request, review)
+        review = keep(request, evidence, review)
         files = {file.path: file for file in request.workspace.change.files}
         anchors = {f.id: at for f in review.findings if (at := anchor(f, files))}
         return redact_all(Reviewed(pull=pull, review=review, anchors=anchors, ledger=ledger))
@@ -112,6 +113,17 @@ def _wants_model(request: Request, options: Options) -> bool:
     workspace = request.workspace
     settings = configuration.load(workspace.policy, workspace.repository, options).settings
     return mode_of(settings) != "quick" and bool(workspace.change.reviewable())
+
+
+def _awaiting(request: Request, evidence: Evidence, ledger: Ledger | None) -> Opinion:
+    """The static findings, and whatever the models said when a maintainer last asked them."""
+    change = request.workspace.change
+    opinion = Opinion(findings=evidence.analysis.findings, gaps=(AWAITING,))
+    if not ledger:
+        return opinion
+    if done := ledger.complete and (ledger.base, ledger.head) == (change.base, change.head):
+        opinion = replace(opinion, gaps=())
+    return earlier.continued(opinion, earlier.recall(request, ledger), partial=done)
 
 
 def _opinion(request: Request, evidence: Evidence, ledger: Ledger | None) -> Opinion:

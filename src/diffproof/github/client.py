@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from diffproof import __version__
+from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact
 from diffproof.github.errors import Denied, GitHubError, RateLimited, Unavailable
 from diffproof.github.host import Host
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 # Asked before each call, because an App's tokens expire.
 Token = Callable[[], str | None]
@@ -37,7 +38,7 @@ class Client:
         timeout: float = 30,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
-        import httpx
+        import httpx2
 
         self.host = host
         self.token = token
@@ -47,8 +48,14 @@ class Client:
             "X-GitHub-Api-Version": API_VERSION,
             "User-Agent": f"diffproof/{__version__}",
         }
-        # httpx drops the token on a redirect to another origin.
-        self._http = httpx.Client(headers=headers, timeout=timeout, follow_redirects=True)
+        # httpx2 drops the token on a redirect to another origin.
+        try:
+            self._http = httpx2.Client(headers=headers, timeout=timeout, follow_redirects=True)
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL):
+            raise UsageError(
+                "The proxy or certificate settings cannot be used.",
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.",
+            ) from None
 
     def __enter__(self) -> Self:
         return self
@@ -76,7 +83,9 @@ class Client:
         body = {"query": query, "variables": variables}
         reply = _json(self.send("POST", self.host.graphql, body=body, repeatable=_reads(query)))
         if errors := reply.get("errors"):
-            status = GRAPHQL_STATUSES.get(errors[0].get("type"), 422)
+            # A failure within GitHub comes without a type.
+            kind = errors[0].get("type")
+            status = GRAPHQL_STATUSES.get(kind, 422) if kind else 502
             raise _refusal(status, "a GraphQL call", errors[0].get("message", ""))
         return reply["data"]
 
@@ -89,7 +98,7 @@ class Client:
         body: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
         repeatable: bool = False,
-    ) -> "httpx.Response":
+    ) -> "httpx2.Response":
         """One call. A write is sent again only after a rate limit, which means it did nothing."""
         if not url.startswith((f"{self.host.api}/", f"{self.host.web}/")):
             raise GitHubError(0, f"GitHub pointed outside {self.host.name}; we did not follow.")
@@ -114,8 +123,8 @@ class Client:
         params: Mapping[str, str | int] | None,
         body: Mapping[str, Any] | None,
         headers: Mapping[str, str],
-    ) -> "httpx.Response":
-        import httpx
+    ) -> "httpx2.Response":
+        import httpx2
 
         if token := self.token():
             headers = {"Authorization": f"Bearer {token}", **headers}
@@ -123,7 +132,7 @@ class Client:
             response = self._http.request(
                 method, url, params=params or None, json=body, headers=headers
             )
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             # The error's own words can quote a header.
             problem = f"No answer from {self.host.name} ({type(error).__name__})."
             raise Unavailable(0, problem, "Check the network and GITHUB_API_URL.") from None
@@ -139,7 +148,7 @@ def _reads(query: str) -> bool:
     return query.lstrip().startswith("query")
 
 
-def _json(response: "httpx.Response") -> Any:
+def _json(response: "httpx2.Response") -> Any:
     try:
         return response.json() if response.content else None
     except ValueError:
@@ -147,7 +156,7 @@ def _json(response: "httpx.Response") -> Any:
         raise GitHubError(response.status_code, problem, "Check GITHUB_API_URL.") from None
 
 
-def _wait(response: "httpx.Response") -> float | None:
+def _wait(response: "httpx2.Response") -> float | None:
     """How long a rate limit asks us to wait, if the response is one."""
     headers, status = response.headers, response.status_code
     spent = headers.get("x-ratelimit-remaining") == "0"
@@ -161,7 +170,7 @@ def _wait(response: "httpx.Response") -> float | None:
     return 60 if status == 429 or "rate limit" in response.text.lower() else None
 
 
-def _message(response: "httpx.Response") -> str:
+def _message(response: "httpx2.Response") -> str:
     try:
         reply = response.json()
         details = [e.get("message") if isinstance(e, dict) else e for e in reply.get("errors", [])]

@@ -54,17 +54,16 @@ def configured_host() -> Host:
     return Host(api)
 
 
-def remote_repos(host: Host, repository: Repository) -> list[str]:
-    """The repositories that a clone's remotes name, before any `insteadOf`, likeliest first."""
+def remote_repos(host: Host, repository: Repository, first: str = "origin") -> list[str]:
+    """The repositories that a clone's remotes name, before any `insteadOf`."""
     listed = repository.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
     rows = [line.partition(" ") for line in listed.decode(errors="replace").splitlines()]
-    # In the clone of a fork, pull requests live upstream.
-    rows.sort(key=lambda row: (row[0] != "remote.upstream.url", row[0] != "remote.origin.url"))
+    rows.sort(key=lambda row: (row[0] != f"remote.{first}.url", row[0] != "remote.origin.url"))
     return [repo for _, _, url in rows if (repo := host.repo_of(url))]
 
 
-def repo_of_clone(host: Host, repository: Repository | None) -> str:
-    if repository and (repos := remote_repos(host, repository)):
+def repo_of_clone(host: Host, repository: Repository | None, first: str = "origin") -> str:
+    if repository and (repos := remote_repos(host, repository, first)):
         return repos[0]
     raise UsageError(
         f"This folder is not a clone of a repository on {host.name}.",
@@ -76,7 +75,8 @@ def read_reference(host: Host, reference: str, repository: Repository | None) ->
     """The repository and number of a pull request that the user names by number or URL."""
     reference = reference.strip()
     if number := re.fullmatch(r"#?([0-9]{1,10})", reference):
-        return repo_of_clone(host, repository), int(number[1])
+        # In the clone of a fork, pull requests live upstream.
+        return repo_of_clone(host, repository, "upstream"), int(number[1])
     url = re.fullmatch(r"(?:https?://)?(?:www\.)?([^/]+)([^?#]*).*", reference, re.IGNORECASE)
     found = url and PULL_PATH.fullmatch(url[2])
     if not url or not found:

@@ -43,6 +43,7 @@ class ThreadMark(Struct, frozen=True, kw_only=True):
     id: str
     path: str
     from_model: bool
+    tools: tuple[str, ...] = ()  # Its sources, if all of them have to be installed.
     state: ThreadState = "open"
 
 

@@ -36,9 +36,16 @@ def state_of(mark: ThreadMark, review: Review) -> ThreadState:
         return "open"
     if why := next((f.dropped for f in review.dropped if f.id == mark.id), None):
         return "dismissed" if why.startswith("dismissed") else "withdrawn"
-    # A finding that nothing looked for is not fixed.
-    missed = any(mark.path in gap.paths or not gap.paths for gap in review.gaps)
-    return mark.state if missed or (mark.from_model and review.mode == "quick") else "fixed"
+    return "fixed" if _looked_for(mark, review) else mark.state
+
+
+def _looked_for(mark: ThreadMark, review: Review) -> bool:
+    if any(mark.path in gap.paths or not gap.paths for gap in review.gaps):
+        return False
+    if mark.from_model:
+        return review.mode != "quick"
+    there = any(file.path == mark.path and file.reason != "deleted" for file in review.coverage)
+    return not (there and mark.tools and set(mark.tools).isdisjoint(review.tools))
 
 
 def _due(thread: Thread, state: ThreadState) -> bool:
