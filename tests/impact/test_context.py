@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diffproof.core.chat import estimate_tokens
+from diffproof.core.limits import MAX_READ_BYTES
 from diffproof.impact.survey import Survey
 from diffproof.workspace import threads
 
@@ -190,3 +191,23 @@ def test_references_put_the_definition_first(survey, name):
 @pytest.mark.parametrize("name", ["", "(", ".*", "a\nb", "\\E[", "missing", "x" * 100_000, "é\0"])
 def test_references_take_any_text_as_text(survey, name):
     assert survey({"a.py": CALLER}, {}).references(name, 1000).context == ()
+
+
+def test_a_name_may_be_a_keyword_of_another_language(survey):
+    base = {"a.rs": "impl A { fn public(&self) {} }\n", "b.rs": "a.public();\n"}
+    impact = survey(base, {"a.rs": "impl A {}\n"}).impact(["a.rs"], 1000)
+    assert ("b.rs", "a.public();") in shown(impact)
+
+
+def test_files_that_cannot_be_shown_are_passed_over(survey, repo):
+    (repo.root / "link.py").symlink_to("user.py")
+    base = {"shop/prices.py": PRICES, "user.py": CALLER, "image.bin": b"\0net_price(1)\n"}
+    base["huge.py"] = "net_price(1)\n" + "# padding\n" * (MAX_READ_BYTES // 10)
+    impact = survey(base, {"shop/prices.py": TAXED}).impact(["shop/prices.py"], 1000)
+    assert {context.excerpt.path for context in impact.context} == {"user.py"}
+
+
+def test_deeply_nested_code_is_surveyed(survey):
+    nested = "function outer(a) {\n" + "go(() => {\n" * 1200 + "x = 1;\n" + "});\n" * 1200 + "}\n"
+    found = survey({"a.js": nested, "b.js": "outer(1);\n"}, {"a.js": nested.replace("= 1", "= 2")})
+    assert ("b.js", "outer(1);") in shown(found.impact(["a.js"], 1000))

@@ -124,3 +124,16 @@ def test_gaps_are_few_and_need_tests_in_the_same_language(survey):
     }
     gaps = found(survey, {"tests/test_a.py": ""}, edits, "impact/test-gap")
     assert [gap.path for gap in gaps] == ["a.py"] * 3
+
+
+@pytest.mark.parametrize(
+    ("base", "core"),
+    [
+        ({"setup.py": "engine.slots = {}\n"}, NO_SLOTS["core.py"]),
+        ({}, ENGINE.replace("self.slots = {}", "self.slots, self.size = {}, 0")),
+        ({}, ENGINE.replace("(self):", "(self:")),
+    ],
+)
+def test_a_member_that_is_set_some_other_way_is_not_reported(survey, base, core):
+    base |= {"core.py": ENGINE, "u.py": "len(engine.slots)\n"}
+    assert found(survey, base, {"core.py": core}) == []

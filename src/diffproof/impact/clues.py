@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from diffproof.impact import edits, paths, text
+from diffproof.impact import edits, paths
 from diffproof.impact.edits import Alteration, Edit
 from diffproof.impact.languages import family
 
@@ -44,7 +44,7 @@ def direct(edit: Edit, scale: float = 1) -> list[Clue]:
         Clue(term, form, WEIGHTS[altered.how] * share * scale, edit.home, altered.summary, altered)
         for altered in edit.alterations
         for term, form, share in _terms(edit, altered)
-        if text.is_name(term)
+        if len(term) > 1
     ]
 
 

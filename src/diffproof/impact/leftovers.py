@@ -73,8 +73,8 @@ class Leftovers:
         if not any(_could_refer(m, gone, home) for m in kin if not self._uses.is_written(m)):
             return  # The usual case, and it needs no parsing.
         left = self._in_code(name, kin)
-        if any(match.path == edit.path and self._uses.is_written(match) for match in left):
-            return  # Imported from its new home, or inherited.
+        if self._lives_on(gone, edit, left):
+            return
         others = [m for m in left if self._defines(m, name)]
         extinct = not others and not any(map(self._uses.is_written, left))
         sealed = self._is_sealed(gone, edit, left, others)
@@ -88,11 +88,20 @@ class Leftovers:
             ):
                 yield Leftover(match, "medium")
 
-    def _defines(self, match: Match, name: str) -> bool:
-        bound = re.search(rf"\b{name}\s*:?=[^=]|\bas {name}\b|setattr\(", match.text)
-        return bool(bound) or any(
-            d.name == name for d in self._outline(match.path).around(match.line)
+    def _lives_on(self, gone: Definition, edit: Edit, left: list[Match]) -> bool:
+        """Whether it is now imported, inherited, set from outside, a module, or only misparsed."""
+        own = [match for match in left if match.path == edit.path]
+        assigned = re.compile(rf"(?<!\bself)(?<!\bthis)\.{gone.name}\s*=[^=]")
+        return (
+            any(self._uses.is_written(m) or self._defines(m, gone.name) for m in own)
+            or (not gone.owner and f"{paths.module_path(edit.path)}/{gone.name}" in self._modules)
+            or (bool(gone.owner) and any(assigned.search(match.text) for match in left))
         )
+
+    def _defines(self, match: Match, name: str) -> bool:
+        bound = re.search(rf"\b{name}(, [\w.]+)*\s*:?=[^=]|\bas {name}\b|setattr\(", match.text)
+        parsed = (d.name for d in self._outline(match.path).around(match.line))
+        return bool(bound) or text.defined(match.text) == name or name in parsed
 
     def _is_sealed(
         self, gone: Definition, edit: Edit, left: list[Match], others: list[Match]

@@ -29,16 +29,11 @@ class Definition(Struct, frozen=True, eq=False):
     line: int  # Where its name stands.
     node: "SgNode"
     parent: "Definition | None"
+    local: bool  # It lives and dies inside a function.
 
     @property
     def decorated(self) -> bool:
         return self.lines.start < self.line
-
-    @property
-    def local(self) -> bool:
-        """Whether it lives and dies inside a function."""
-        parent = self.parent
-        return bool(parent and (parent.kind in (*CALLABLE, "closure") or parent.local))
 
 
 class Outline:
@@ -115,7 +110,7 @@ def _define(facts: Language, node: "SgNode", parent: Definition | None) -> Defin
     if kind == "closure":
         # The function that a name is bound to is that name's definition.
         bound = parent and parent.kind in CALLABLE and _value(parent.node) == node
-        return None if bound else Definition("", kind, "", lines_of(node), 0, node, parent)
+        return None if bound else Definition("", kind, "", lines_of(node), 0, node, parent, True)
     label = node.field(field)
     named = label and DEFINED_NAME.fullmatch(label.text().partition("<")[0])
     if not label or not named:
@@ -123,12 +118,13 @@ def _define(facts: Language, node: "SgNode", parent: Definition | None) -> Defin
     receiver, name = named.groups("")
     if (value := _value(node)) and facts.definitions.get(value.kind(), "?")[0] == "closure":
         kind = "function"
-    in_function = bool(parent and (parent.kind in (*CALLABLE, "closure") or parent.local))
-    owner = parent.name if parent and not in_function else ""
+    local = bool(parent and (parent.kind in CALLABLE or parent.local))
+    owner = parent.name if parent and not local else ""
     if OWN_RECEIVER.fullmatch(receiver):
         # `self.total = 0` defines a member of the class, whichever method it stands in.
-        owner, parent = _class_name(parent) or receiver.removesuffix(".prototype"), None
-    elif in_function and kind in ("constant", "field"):
+        owner = receiver.removesuffix(".prototype") if "." in receiver else _class_name(parent)
+        parent, local = None, False
+    elif local and kind in ("constant", "field"):
         return None
     elif go_receiver := node.field("receiver"):
         owner = "".join(GO_RECEIVER.findall(go_receiver.text())[-1:])
@@ -136,7 +132,7 @@ def _define(facts: Language, node: "SgNode", parent: Definition | None) -> Defin
         kind = "method" if kind == "function" else "field" if kind == "constant" else kind
     outer = node.parent()
     whole = outer if outer and outer.kind() == "decorated_definition" else node
-    return Definition(name, kind, owner, lines_of(whole), lines_of(label)[0], node, parent)
+    return Definition(name, kind, owner, lines_of(whole), lines_of(label)[0], node, parent, local)
 
 
 def _value(node: "SgNode") -> "SgNode | None":

@@ -13,7 +13,7 @@ from diffproof.workspace.tree import Match, Tree
 ROLE_SCORES = {"source": 1.0, "test": 0.3, "docs": 0.1, "record": 0.01}
 
 
-def find(head: Tree, excluded: Callable[[str], str | None], name: str, tokens: int) -> Impact:
+def find(head: Tree, allows: Callable[[str], bool], name: str, tokens: int) -> Impact:
     """For `Cart.total` it finds `total`, and puts the files that name `Cart` first."""
     whole = name.strip().removesuffix("()")
     parts = text.WORD.findall(whole)
@@ -26,7 +26,7 @@ def find(head: Tree, excluded: Callable[[str], str | None], name: str, tokens: i
     if any(f"/{path}".endswith(f"/{whole}") for path in head.files):
         term, owner = whole, ""
     related = {match.path for match in mentions[owner]}
-    matches = [match for match in mentions[term] if not excluded(match.path)]
+    matches = [match for match in mentions[term] if allows(match.path)]
     packing = Packing(head, {}, tokens, capped=False)
     packing.fill(picks.best_first(_pick(match, term, whole, related) for match in matches))
     shown = sum(packing.shows(match.path, match.line) for match in matches)

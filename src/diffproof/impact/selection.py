@@ -30,7 +30,6 @@ def select(
     uses: Uses,
     history: History,
     head: Tree,
-    excluded: Callable[[str], str | None],
     tokens: int,
 ) -> tuple[tuple[Context, ...], tuple[str, ...]]:
     """The context, and which lists of uses did not fit."""
@@ -41,12 +40,12 @@ def select(
     for pick in leading[:FOLLOWED_USES]:
         found += picks.consequences(pick, head)
     wanted = picks.vocabulary(edit for edit in chunk if paths.role(edit.path) == "source")
-    for file in (*_users(chunk, leading), *_partners(chunk, history, head, excluded)):
+    for file in (*_users(chunk, leading), *_partners(chunk, history, uses.allows)):
         found += _lookalikes(file, wanted, head)
     around = [pick for edit in chunk for pick in picks.enclosing(edit)]
     ranked = picks.best_first([*picks.pooled(found), *around])
     packing.fill(pick for pick in ranked if pick.score >= MIN_SCORE)
-    return packing.context(), cuts(clues, uses, packing)
+    return packing.context(), _cuts(clues, uses, packing)
 
 
 def _in_diff(edit: Edit) -> set[int]:
@@ -66,26 +65,19 @@ def _users(chunk: Sequence[Edit], leading: Sequence[Pick]) -> Iterator[Pick]:
         yield Pick(min(pick.score, 0.5) * 0.5, pick.path, 0, "use", pick.name, why)
 
 
-def _partners(
-    chunk: Sequence[Edit], history: History, head: Tree, excluded: Callable[[str], str | None]
-) -> list[Pick]:
+def _partners(chunk: Sequence[Edit], history: History, allows: Callable[[str], bool]) -> list[Pick]:
+    """The files that most often change with these, each as a pick with no line yet."""
     own = {edit.path for edit in chunk}
+    found = []
+    for edit in chunk:
+        for path, together, commits in history.partners(edit.home):
+            if path not in own and paths.role(path) == paths.role(edit.path) == "source":
+                why = f"changed in {together} of the last {commits} commits to {edit.path}"
+                score = 0.3 * together / (commits + 2)
+                found.append(Pick(score, path, 0, "co-change", edit.path, why))
     best: dict[str, Pick] = {}
-    for pick in picks.best_first(
-        Pick(
-            0.3 * together / (commits + 2),
-            path,
-            0,
-            "co-change",
-            edit.path,
-            f"changed in {together} of the last {commits} commits to {edit.path}",
-        )
-        for edit in chunk
-        if paths.role(edit.path) == "source"
-        for path, together, commits in history.partners(edit.home)
-        if path not in own and paths.role(path) == "source"
-    ):
-        if len(best) < RELATED_FILES and head.text(pick.path) and not excluded(pick.path):
+    for pick in picks.best_first(found):
+        if len(best) < RELATED_FILES and allows(pick.path):
             best.setdefault(pick.path, pick)
     return list(best.values())
 
@@ -96,7 +88,7 @@ def _lookalikes(file: Pick, wanted: Counter[str], head: Tree) -> Iterator[Pick]:
             yield Pick(file.score * likeness, file.path, line, file.relation, file.name, file.why)
 
 
-def cuts(clues: Sequence[Clue], uses: Uses, packing: Packing) -> tuple[str, ...]:
+def _cuts(clues: Sequence[Clue], uses: Uses, packing: Packing) -> tuple[str, ...]:
     """One line for each altered thing whose uses are not all shown; the least share a line."""
     short: dict[str, str] = {}
     for clue in sorted(clues, key=lambda clue: -clue.weight):

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from diffproof.core.finding import Location
 from diffproof.core.impact import Altered, Impact
+from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Analysis
 from diffproof.impact import clues, dangling, hints, references, selection, untested
@@ -29,14 +30,15 @@ class Survey:
 
     def __init__(self, workspace: Workspace, excluded: Callable[[str], str | None]) -> None:
         self._workspace = workspace
-        self._excluded = cache(excluded)
+        self._excluded = excluded
+        self._allows = cache(self._may_show)
         self._lock = threading.Lock()
         self._edits = {
             file.path: Edit(workspace, file)
             for file in workspace.change.reviewable()
             if not file.partial
         }
-        self._uses = Uses(Mentions(workspace.head), self._edits, self._excluded)
+        self._uses = Uses(Mentions(workspace.head), self._edits, self._allows)
         self._hints: dict[str, list[Clue]] = {}
         self._history: History | None = None
 
@@ -61,17 +63,21 @@ class Survey:
             direct = [clue for edit in chunk for clue in self._direct[edit.path]]
             every = direct + [clue for edit in chunk for clue in self._hints[edit.path]]
             context, cut = selection.select(
-                chunk, every, self._uses, history, self._workspace.head, self._excluded, tokens
+                chunk, every, self._uses, history, self._workspace.head, tokens
             )
             return redact_all(Impact(altered=self._listed(direct), context=context, cut=cut))
 
     def references(self, name: str, tokens: int) -> Impact:
-        return redact_all(references.find(self._workspace.head, self._excluded, name, tokens))
+        return redact_all(references.find(self._workspace.head, self._allows, name, tokens))
 
     def fan_in(self, path: str) -> int:
         with self._lock:
             found = self._direct.get(path, []) if self._searched else []
             return len({user for clue in found for user in self._uses.users(clue)} - {path})
+
+    def _may_show(self, path: str) -> bool:
+        size = len(self._workspace.head.text(path) or "")
+        return 0 < size <= MAX_SOURCE_BYTES and not self._excluded(path)
 
     @cached_property
     def _direct(self) -> dict[str, list[Clue]]:
@@ -111,9 +117,8 @@ class Survey:
         """Some files of the same kind as a new one, from its folder."""
         if edit.file.status != "added":
             return []
-        return self._folders.get((posixpath.dirname(edit.path), extension(edit.path)), [])[
-            :SIBLINGS
-        ]
+        kind = posixpath.dirname(edit.path), extension(edit.path)
+        return self._folders.get(kind, [])[:SIBLINGS]
 
     def _listed(self, found: Iterable[Clue]) -> tuple[Altered, ...]:
         by_alteration: dict[Alteration, list[Clue]] = {}

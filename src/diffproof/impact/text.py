@@ -63,8 +63,10 @@ def unquoted(line: str) -> str:
 
 def keys(line: str) -> list[str]:
     """The strings that look like a key, a flag, a setting or a path. A module's name is none."""
-    found = [*strings(line), *STRUCT_TAG.findall(line)]
-    named = (s.removeprefix("--") for s in found if not IMPORT.match(line))
+    found = [*strings(line), *STRUCT_TAG.findall(line[:MAX_COLUMNS])]
+    if not found or IMPORT.match(line[:MAX_COLUMNS]):
+        return []
+    named = (string.removeprefix("--") for string in found)
     return [key for key in named if KEY.fullmatch(key) and is_name(key)]
 
 

@@ -62,11 +62,11 @@ class Uses:
         self,
         mentions: Mentions,
         changed: Mapping[str, Edit],
-        excluded: Callable[[str], str | None],
+        allows: Callable[[str], bool],
     ) -> None:
         self.mentions = mentions
         self._changed = changed
-        self._excluded = excluded
+        self.allows = allows
         self._rated = cache(self._rate)
         self._spread = cache(self._gather)
         self._imports = cache(self._index_imports)
@@ -95,9 +95,6 @@ class Uses:
         rare = text.is_distinctive(clue.term) and spread.total <= MAX_RATED
         files = spread.by_path if rare else self._near(spread, clue.home)
         return {path for path in files if paths.role(path) != "docs" and self.allows(path)}
-
-    def allows(self, path: str) -> bool:
-        return not self._excluded(path)
 
     def is_written(self, match: Match) -> bool:
         """Whether the change wrote the line."""
