@@ -136,6 +136,12 @@ def test_a_constructor_handed_to_a_library_breaks_no_caller(repo):
     assert not analyse(repo, base, head).findings
 
 
+def test_annotations_alone_break_no_caller(repo):
+    base = SHOP | {"a.py": "from shop.prices import total\ntotal((1, 2))\n"}
+    head = {"shop/prices.py": PRICES.replace("(items):", "(items: list[int]) -> int:")}
+    assert not analyse(repo, base, head).findings
+
+
 def test_a_linked_module_exists(repo):
     repo.write(SHOP)
     (repo.root / "shop/costs.py").symlink_to("prices.py")

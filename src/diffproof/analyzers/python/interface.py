@@ -53,6 +53,7 @@ class Definition(NamedTuple):
     lines: range
     shape: object  # Users may break when this differs.
     imported: bool = False
+    function: "SgNode | None" = None
 
 
 Outline = dict[tuple[str, str], Definition]
@@ -78,7 +79,7 @@ def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[
         if not new:
             if not owner or ("", owner) in after:  # A class that is gone stands for its members.
                 yield Altered(name, owner, file.path, old.lines[0], old_path, True, old.imported)
-        elif new.shape != old.shape:
+        elif new.shape != old.shape and not _only_annotated(old, new):
             written = (
                 max(h.new_start, new.lines[0]) for h in file.hunks if h.new_end > new.lines[0]
             )
@@ -90,6 +91,20 @@ def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[
         field = isinstance(new.shape, str) and new.shape.startswith(":")
         if (owner, name) not in before and ("", owner) in before and (binding or field):
             yield Altered("__init__", owner, file.path, new.lines[0], old_path, removed=False)
+
+
+def _only_annotated(old: Definition, new: Definition) -> bool:
+    """New annotations alone show ty old faults, and break nothing."""
+
+    def tokens(node: "SgNode") -> list[str]:
+        if node.kind() in ("type", "->", ":", ",", "comment"):
+            return []
+        children = node.children()
+        return (
+            [token for child in children for token in tokens(child)] if children else [node.text()]
+        )
+
+    return bool(old.function and new.function and tokens(old.function) == tokens(new.function))
 
 
 def _outline(tree: Tree, path: str) -> Outline:
@@ -138,7 +153,7 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
     else:
         exits = {found.rstrip("_0123456789")[:8] for found in EXIT.findall(inside)}
         widths = {found.count(",") for found in RETURNED.findall(inside)}
-        yield (owner, name.text()), Definition(lines, (header, exits, widths))
+        yield (owner, name.text()), Definition(lines, (header, exits, widths), function=whole)
 
 
 def users(head: Tree, altered: Sequence[Altered]) -> tuple[set[str], list[Altered]]:

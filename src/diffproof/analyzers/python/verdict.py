@@ -88,7 +88,10 @@ class Judge:
         # It was sound before, and the change altered only what it uses.
         broken = not self._causes.written(found)
         if RULES[found.rule].kind == "type":
-            return broken or harm.is_wrong_scalar(found, self._head.tree)
+            # Tests pass stand-ins of every type.
+            return (broken and not harm.TEST.search(found.path)) or harm.is_wrong_scalar(
+                found, self._head.tree
+            )
         ours = broken or cause.owner in WORD.findall(found.message)
         return bool(cause.owner) and ours and "on `None` in" not in found.message
 
