@@ -1,6 +1,7 @@
 import pytest
 
 from diffproof.core.change import Target
+from support.fake_secrets import noise
 from support.model_answers import (
     WRONG,
     by_stage,
@@ -13,7 +14,7 @@ from support.model_answers import (
 )
 from support.model_server import Call, Failure
 
-TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0" + "k1L2m3N4o5P6q7R8"
+TOKEN = f"ghp_{noise(36)}"
 
 
 def verified(repo, challenge, *findings, **settings):
@@ -135,7 +136,7 @@ def test_the_tools_show_no_secret_and_no_excluded_file(shop):
     shop.write(hidden | {".gitignore": "local.txt\n", "local.txt": "withheld\n"})
     reads = [Call("read_file", {"path": p}) for p in (*hidden, "link", "local.txt", ".git/config")]
     searches = [
-        Call("search_code", {"pattern": "withheld|ghp_a1"}),
+        Call("search_code", {"pattern": f"withheld|{TOKEN[:6]}"}),
         Call("find_references", {"name": "MARKER"}),
         Call("get_diff", {"path": "own/plan.py"}),
         Call("get_diff", {"path": "key.py"}),

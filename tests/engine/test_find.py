@@ -5,10 +5,22 @@ import re
 import pytest
 
 from diffproof.core.change import Target
+from diffproof.core.events import discard
+from diffproof.core.finding import Excerpt, Finding
+from diffproof.core.review import Analysis
+from diffproof.core.settings import Settings
+from diffproof.engine.brief import Brief
 from diffproof.engine.grounding import OUTSIDE_CLAIM
-from support.model_answers import CALLER, PRICES, WRONG, finding, report, reviewed
+from diffproof.engine.run import run_recipe
+from diffproof.impact.survey import Survey
+from diffproof.llm.pool import ModelPool
+from diffproof.workspace.cache import Cache
+from diffproof.workspace.exclusions import Exclusions
+from support.fake_secrets import noise
+from support.model_answers import CALLER, PRICES, WRONG, by_stage, finding, marks, report, reviewed
+from support.model_server import Call, ModelServer
 
-TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0" + "k1L2m3N4o5P6q7R8"
+TOKEN = f"ghp_{noise(36)}"
 CAUSE = {"path": "shop/prices.py", "line": 4, "quote": WRONG}
 
 
@@ -134,7 +146,7 @@ def test_a_suggestion_needs_a_quote_of_whole_lines(shop):
 def test_a_claim_about_the_outside_world_never_blocks(shop, fields, mode):
     vote = {"reason": "No such thing.", "decision": "reject", "confidence": 1}
     result, _ = reviewed(shop, report(finding(**fields), vote=vote), mode=mode)
-    assert result.status != "failed" and result.score == 10
+    assert result.status == "passed" and result.score == 10
     assert modelled(result)[0].confidence == 0.3
 
 
@@ -189,3 +201,36 @@ def test_the_style_lens_sees_similar_code(shop):
     shop.git("commit", "-qm", "Add fees", "shop/fees.py")
     text = prompt(shop, mode="fan-out", lenses=["style"])
     assert "=== shop/fees.py: similar code\n1  def with_fee" in text
+
+
+def test_notes_leads_and_the_code_index_reach_the_model(shop):
+    shop.commit({"far/fees.py": "FEE = 7\n", "own/fees.py": "WITHHELD = 7\n"})
+    shop.write({"shop/prices.py": PRICES})
+    workspace = shop.workspace()
+    excluded = Exclusions(workspace, ["own/"]).reason
+    place = {"path": "shop/cart.py", "line": 5, "end_line": 5, "sources": ("ty",)}
+    words = {"rule": "ty/attribute", "title": "No such attribute", "message": ""}
+    lead = Finding(severity="low", category="correctness", **place, **words)
+
+    def script(request):
+        return report() if request.tool_results else Call("semantic_search", {"query": "fees"})
+
+    with ModelServer(by_stage(find=script, judge=marks(1))) as server:
+        settings = Settings(model="openai:test", base_url=server.url, cache=False)
+        brief = Brief(
+            workspace=workspace,
+            settings=settings,
+            mode="agentic",
+            analysis=Analysis(leads=(lead,)),
+            surveyor=Survey(workspace, excluded),
+            excluded=excluded,
+            notes=("Prices are in cents.",),
+            search=lambda *_: [
+                Excerpt(f"{name}/fees.py", 1, ("stale",)) for name in ("own", "far")
+            ],
+        )
+        with ModelPool(settings, Cache(None, settings), discard) as models:
+            assert not run_recipe(brief, models, discard).gaps
+    last = next(r for r in server.requests if r.tool_results and "lens: style" in r.text)
+    assert "- Prices are in cents." in last.text and "line 5, ty/attribute: No such" in last.text
+    assert last.text.count("1  FEE = 7") == 2 and "WITHHELD" not in last.text

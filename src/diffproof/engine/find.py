@@ -6,7 +6,7 @@ from functools import cache
 from statistics import fmean
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from diffproof.core.chat import estimate_tokens
 from diffproof.core.finding import MODEL, Finding, by_importance
@@ -143,12 +143,12 @@ def _record(draft: Draft, lens: Lens, readings: list[Reading]) -> None:
     if not readings:
         return
     said = draft.deliberation
-    votes = (_vote(lens, readings),) if lens.options.votes else ()
+    votes = _votes(draft, lens, readings) if lens.options.votes else []
     cards = (_scorecard(lens, readings),) if lens.options.scores else ()
     draft.deliberation = replace(
         said,
         summary=said.summary or _summary(readings),
-        votes=said.votes + votes,
+        votes=(*said.votes, *votes),
         checklists=said.checklists + cards,
     )
 
@@ -161,26 +161,23 @@ def _summary(readings: list[Reading]) -> str:
     return " ".join(re.split(r"(?<=[.!?])\s+(?=[A-Z])", t)[0] for t in texts[:SUMMARY_SENTENCES])
 
 
-def _vote(lens: Lens, readings: list[Reading]) -> Vote:
+def _votes(draft: Draft, lens: Lens, readings: list[Reading]) -> list[Vote]:
     """One rejected part rejects the change, and an approval is as sure as its least sure part."""
     votes = []
     for reading in readings:
         assert isinstance(reading.report, VotingReport)
-        ballot = reading.report.vote
-        vote = Vote(
-            lens=lens.name,
-            decision=ballot.decision,
-            confidence=ballot.confidence,
-            reason=ballot.reason,
-        )
+        vote = Vote(lens=lens.name, **asdict(reading.report.vote))
         sound = any(not f.dropped and f.confidence >= MODEL for f in reading.findings)
         if vote.decision == "reject" and reading.findings and not sound:
-            reason = f"Its findings could not be checked against the code. It said: {vote.reason}"
-            vote = replace(vote, decision="abstain", reason=reason)
-        votes.append(vote)
+            draft.notices.append(
+                f"A rejection by the {lens.name} lens was not counted: "
+                "the code bears out none of the findings behind it."
+            )
+        else:
+            votes.append(vote)
     if rejections := [vote for vote in votes if vote.decision == "reject"]:
-        return max(rejections, key=lambda vote: vote.confidence)
-    return min(votes, key=lambda vote: (vote.decision == "abstain", vote.confidence))
+        return [max(rejections, key=lambda vote: vote.confidence)]
+    return sorted(votes, key=lambda vote: (vote.decision == "abstain", vote.confidence))[:1]
 
 
 def _scorecard(lens: Lens, readings: list[Reading]) -> Scorecard:

@@ -64,7 +64,7 @@ def ground(
         path=span.path,
         line=start,
         end_line=span.end if at_head else start,
-        suggestion=reported.suggestion or None if at_head and span.whole else None,
+        suggestion=(reported.suggestion or None) if at_head and span.whole else None,
         evidence=(span.citation(),),
     )
     if not (file and _touched(span, file)):

@@ -1,7 +1,8 @@
 """A change in parts of related files, each with all that its prompt holds."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from itertools import takewhile
 
 from msgspec import Struct
@@ -62,7 +63,8 @@ def plan(brief: Brief, prompt_tokens: int, only: Collection[str] | None = None) 
 
     runs = pack(pieces, size, apart, room.diff)
     overview = background.overview(brief, room.overview)
-    impacts = [_impact(brief, run, room.context) for run in runs]
+    survey = cache(brief.surveyor.impact)  # The pieces of one long file ask the same question.
+    impacts = [_impact(brief, survey, run, room.context) for run in runs]
     known = _share_out(brief, brief.analysis.findings, runs, impacts)
     leads = _share_out(brief, brief.analysis.leads, runs, impacts)
     return [
@@ -100,10 +102,15 @@ def _places(paths: list[str]) -> dict[str, tuple[str, ...]]:
     return places
 
 
-def _impact(brief: Brief, pieces: list[Listing], tokens: int) -> Impact:
+def _impact(
+    brief: Brief,
+    survey: Callable[[tuple[str, ...], int], Impact],
+    pieces: list[Listing],
+    tokens: int,
+) -> Impact:
     if not tokens:
         return Impact()
-    impact = brief.surveyor.impact(sorted({piece.path for piece in pieces}), tokens)
+    impact = survey(tuple(sorted({piece.path for piece in pieces})), tokens)
     shown = {(piece.path, line) for piece in pieces for line in piece.lines()}
 
     def adds(context: Context) -> bool:

@@ -42,6 +42,8 @@ def run_recipe(brief: Brief, models: Models, emit: Emit) -> Opinion:
     lenses = _lenses(brief, steps)
     tests = TestRunner(brief.workspace, brief.settings)
     draft = Draft(brief, models, emit, tests, [Claim(found) for found in brief.analysis.findings])
+    if brief.settings.prove and Prove() not in steps:
+        draft.notices.append(f"Nothing was put to a test: `{brief.mode}` has no proof stage.")
     for index, step in enumerate(steps):
         draft.hold_back = sum(SHARES[type(later)] for later in steps[index + 1 :])
         _perform(draft, step, lenses.get(index, []))

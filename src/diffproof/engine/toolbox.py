@@ -99,11 +99,10 @@ class Toolbox:
         names = [tool.name for tool in self.tools]
         if call.name not in names:
             return f"Error: there is no such tool. Choose from: {', '.join(names)}."
+        shape, _ = SIGNATURES[call.name]
         run: Callable[[Any], Result] = getattr(self, f"_{call.name}")
         try:
-            result = run(
-                msgspec.json.decode(call.arguments, type=SIGNATURES[call.name][0], strict=False)
-            )
+            result = run(msgspec.json.decode(call.arguments, type=shape, strict=False))
         except (DiffproofError, ValueError, msgspec.DecodeError) as error:
             return fenced("Error", clipped(redact(str(error)), tokens))
         if isinstance(result, str):
@@ -172,8 +171,7 @@ class Toolbox:
         ]
 
     def _git_log(self, given: AtPath) -> Result:
-        file = self._changed(path := _normal(given.path))
-        path = self._file(file.old_path or path if file else path, self._workspace.base)
+        path = self._file(self._at_base(_normal(given.path)), self._workspace.base)
         return history.log(self._workspace, path)
 
     def _git_blame(self, given: Lines) -> Result:
@@ -185,8 +183,9 @@ class Toolbox:
         lines = range(first, min(last, len(head.lines(path))) + 1)
         at_base = {line: file.line_at_base(line) if file else line for line in lines}
         old = [line for line in at_base.values() if line]
-        old_path = file.old_path or path if file else path
-        commits = history.blame(self._workspace, old_path, old[0], old[-1]) if old else {}
+        commits = (
+            history.blame(self._workspace, self._at_base(path), old[0], old[-1]) if old else {}
+        )
         return "\n".join(
             f"{n}  {commits.get(was or 0, 'this change')}" for n, was in at_base.items()
         )
@@ -207,6 +206,10 @@ class Toolbox:
 
     def _changed(self, path: str) -> FileChange | None:
         return next((file for file in self._workspace.change.files if file.path == path), None)
+
+    def _at_base(self, path: str) -> str:
+        file = self._changed(path)
+        return file.old_path if file and file.old_path else path
 
     def _file(self, given: str, tree: Tree) -> str:
         path = _normal(given)
