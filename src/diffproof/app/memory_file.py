@@ -28,18 +28,18 @@ def write(notes: Sequence[Note]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(export)) + b"\n"
 
 
-def read(data: bytes, name: str) -> list[Note]:
+def read(data: bytes) -> list[Note]:
     if len(data) > MAX_BYTES:
-        raise UsageError(f"{name} is over {MAX_BYTES // MB} MB.", REMEDY)
+        raise UsageError(f"The file is over {MAX_BYTES // MB} MB.", REMEDY)
     try:
         text = data.decode("utf-8-sig")
         if "\0" in text:
             raise UnicodeError
         if msgspec.json.decode(text, type=Header).diffproof_memory > FORMAT:
-            raise UsageError(f"{name} was written by a later release.", "Upgrade diffproof.")
+            raise UsageError("The file was written by a later release.", "Upgrade diffproof.")
         notes = msgspec.json.decode(text, type=Export).notes
     except UnicodeError:
-        raise UsageError(f"{name} is not UTF-8.", "Save it as UTF-8.") from None
+        raise UsageError("The file is not UTF-8.", "Save it as UTF-8.") from None
     except (msgspec.DecodeError, RecursionError) as error:
-        raise UsageError(f"{name} is not a memory export: {error}.", REMEDY) from None
+        raise UsageError(f"The file is not a memory export: {error}.", REMEDY) from None
     return [replace(note, origin=note.origin or "imported") for note in notes]

@@ -184,7 +184,7 @@ def export(file: str, yes: bool) -> None:
 @backend_option
 def import_(file: BinaryIO) -> None:
     """Add the notes of an export. Those that are here already stay as they are."""
-    notes = memory_file.read(file.read(memory_file.MAX_BYTES + 1), file.name)
+    notes = memory_file.read(file.read(memory_file.MAX_BYTES + 1))
     with _opened() as memory:
         added = memory.load(notes)
     say(f"Imported {count(added, 'note')}; {len(notes) - added:,} already here.")
