@@ -77,6 +77,8 @@ def _installation(program: Path) -> Iterator[Path]:
 
 def _is_toolchain(prefix: Path) -> bool:
     shared = prefix == Path.home() or prefix.name in ("", ".local")
+    # A checkout can look like one. Homebrew is both.
+    shared |= (prefix / ".git").exists() and not (prefix / "Cellar").exists()
     return not shared and any(any(prefix.glob(mark)) for mark in MARKS)
 
 

@@ -258,4 +258,5 @@ def test_globs_match_names_at_any_depth(parts):
     path = "/".join(parts)
     assert matcher(("*",))(path) and matcher((parts[-1],))(path) and matcher((path,))(path)
     assert bool(matcher(("*.a",))(path)) == bool(matcher(("**/*.a",))(path)) == path.endswith(".a")
+    assert bool(matcher(("*.a",))(path.upper())) == path.endswith(".a")
     assert bool(matcher(("a*",))(path)) == parts[-1].startswith("a")

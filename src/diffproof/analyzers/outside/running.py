@@ -150,7 +150,9 @@ class Runner:
                 raise ValueError("an exit code of failure")
             found = formats.read(tool, output, finished.returncode)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise ToolError(_complaint(finished, place)) from error
+            said = _gist(finished, place) or "it gave no reason"
+            problem = f"It exited with {finished.returncode} and no usable report: {said}."
+            raise ToolError(problem) from error
         located = [
             replace(result, path=path, message=result.message.replace(f"{place}/", ""))
             for result in found
@@ -168,9 +170,12 @@ class Runner:
         assert self._home
         if self._sandbox:
             command = Command(argv=argv, folder=folder, home=self._home, timeout=tool.timeout)
-            return self._sandbox.run(
-                replace(command, cwd=unit.cwd, env=tool.env, mounts=mounts, programs=tool.starts)
+            command = replace(
+                command, cwd=unit.cwd, env=tool.env, mounts=mounts, programs=tool.starts
             )
+            if tool.probe:
+                _probe(self._sandbox, command, tool.probe)
+            return self._sandbox.run(command)
         passed = [*PASSED, *(FOR_NETWORK if tool.networked else [])]
         env = {name: os.environ[name] for name in passed if name in os.environ}
         env |= {"LANG": "C.UTF-8", "NO_COLOR": "1", **tool.env}
@@ -178,6 +183,18 @@ class Runner:
         if tool.script and not self._program.read_bytes().startswith(b"#!"):
             argv.insert(0, "/bin/sh")
         return process.run(argv, cwd=folder / unit.cwd, env=env, timeout=tool.timeout)
+
+
+def _probe(sandbox: Sandbox, command: Command, argv: Sequence[str]) -> None:
+    # The tool's own installation may be what holds the probe's program.
+    path = toolchain.variables(command.argv[0], toolchain.search_path())["PATH"]
+    program = toolchain.find(argv[0], path) or argv[0]
+    finished = sandbox.run(replace(command, argv=[str(program), *argv[1:]]))
+    if finished.returncode:
+        raise ToolError(
+            f"It cannot load the project: {_gist(finished, sandbox.place(command.folder))}.",
+            "Download the project's dependencies first; tools get no network.",
+        )
 
 
 def _project_of(tree: Tree, path: str, marker: str) -> str | None:
@@ -194,10 +211,8 @@ def _locate(named: str, place: Path, cwd: str, known: set[str]) -> str | None:
     return None
 
 
-def _complaint(finished: process.Finished, place: Path) -> str:
+def _gist(finished: process.Finished, place: Path) -> str:
     """Standard output is never quoted, because half a report can hold a secret."""
     said = redact(finished.stderr.decode(errors="replace")).replace(f"{place}/", "")
-    error = re.search(r"(?im)^.*\b(error|fatal)\b", said)
-    gist = shorten(said[error.start() :] if error else said, 250, placeholder="…").rstrip(".")
-    ending = f"It exited with {finished.returncode} and no usable report"
-    return f"{ending}: {gist}." if gist else f"{ending}."
+    error = re.search(r"(?im)^.*\b(error|fatal|disabled)\b", said)
+    return shorten(said[error.start() :] if error else said, 250, placeholder="…").rstrip(".")

@@ -58,6 +58,7 @@ class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     script: bool = False  # A shell script, which some packages ship without a #! line.
     args: tuple[str, ...]
+    probe: tuple[str, ...] = ()  # A quick command that fails if the slow run would.
     env: dict[str, str] = {}
     starts: tuple[str, ...] = ()  # Programs that it needs to see in the sandbox.
     timeout: float = 120
@@ -83,13 +84,15 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
     """Whether a path fits any of the globs."""
     # Compiling is slow for a hook, and most globs are a name or an ending.
     endings = tuple(f"/{g}".removeprefix("/*") for g in globs if not _wild(g.removeprefix("*")))
+    extensions = tuple(ending.lower() for ending in endings if ending.startswith("."))
     others = [g for g in globs if _wild(g.removeprefix("*"))]
     names = _any([g for g in others if "/" not in g])
     paths = _any([f"*/{g.removeprefix('**/')}".replace("/**/", "/*") for g in others if "/" in g])
 
     def fits(path: str) -> object:
         whole = f"/{path}"
-        return whole.endswith(endings) or names(path.rpartition("/")[2]) or paths(whole)
+        plain = whole.endswith(endings) or path.lower().endswith(extensions)
+        return plain or names(path.rpartition("/")[2]) or paths(whole)
 
     return fits
 
