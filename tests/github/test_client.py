@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from jsonschema import ValidationError
 
 from diffproof.core.errors import UsageError
 from diffproof.github import device_flow
@@ -96,6 +97,16 @@ def test_the_token_does_not_follow_a_redirect_or_a_link(github, client, tmp_path
         with pytest.raises(GitHubError, match="did not follow"):
             list(client.pages("/repos/acme/shop/issues/1/comments"))
         assert [call.headers["Authorization"] for call in other.calls] == [None]
+
+
+def test_the_stand_in_holds_calls_to_githubs_description(tmp_path):
+    with (
+        pytest.raises(ValidationError, match="'title' is a required"),
+        GitHub(tmp_path) as strict,
+        Client(Host(strict.api), strict.token) as client,
+        pytest.raises(GitHubError),
+    ):
+        client.write("POST", "/repos/acme/shop/issues", {"body": "No title."})
 
 
 def test_an_installation_token_is_narrowed_kept_and_renewed(github, shop):
