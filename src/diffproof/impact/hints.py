@@ -89,7 +89,11 @@ def _registrations(edit: Edit, changed: dict[str, Alteration]) -> Iterator[Hint]
             above = edit.new.lines[altered.definition.lines.start - 1 : altered.line - 1]
             pairs += [(key, altered) for line in above for key in text.keys(line)[:1]]
     for key, altered in pairs:
-        yield key, "string", WEIGHTS[altered.how] * 0.6, f'"{key}", the key of {altered.summary}'
+        # Code that goes by the key meets what the function does, not how it is called.
+        lines = altered.definition.lines if altered.definition else ()
+        heading_only = edit.written.intersection(lines) == {altered.line}
+        weight = WEIGHTS[altered.how] * (0.2 if heading_only and len(lines) > 1 else 0.6)
+        yield key, "string", weight, f'"{key}", the key of {altered.summary}'
 
 
 def _neighbours(edit: Edit) -> Iterator[Hint]:

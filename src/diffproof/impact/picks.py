@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from diffproof.impact import paths, text
 from diffproof.impact.clues import Clue
@@ -20,6 +21,7 @@ NEARBY = 3  # Uses this close share one excerpt, and so add to each other's wort
 DEFINITION_LINES = 12
 ENCLOSING_LINES = 30
 FOLLOWED_LINES = 60
+WIDE_MARGIN = 10
 ASSIGNED = re.compile(r"([\w\s,(){}\[\].]+?)(?::[^=]+)?(?::=|(?<![=!<>])=(?![=>]))")
 
 
@@ -61,7 +63,7 @@ def pooled(picks: Iterable[Pick]) -> list[Pick]:
         )
         pick, own = next(iter(named.values())), totals[path, line]
         score = own + min(near * 0.4, own * 2)
-        result.append(Pick(score, path, line, pick.relation, pick.name, pick.why, pick.span))
+        result.append(replace(pick, score=score))
     return best_first(result)
 
 
@@ -93,6 +95,17 @@ def enclosing(edit: Edit) -> Iterator[Pick]:
         why = f"the rest of {function.name}(), around the change"
         for span in spans:
             yield Pick(score, edit.path, span.start, "enclosing", function.name, why, span)
+
+
+def widened(pick: Pick, head: Tree) -> Pick:
+    """More of the function around a use, for when the budget allows."""
+    lines = head.lines(pick.path)
+    function, start = text.enclosing(lines, pick.line)
+    end = pick.line + WIDE_MARGIN
+    if function:
+        end = text.block_end(lines, start, end - start + 1)
+    span = range(max(pick.line - WIDE_MARGIN, start if function else 1), end + 1)
+    return replace(pick, score=pick.score * 0.15, span=span)
 
 
 def consequences(pick: Pick, head: Tree) -> Iterator[Pick]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from diffproof.core.impact import Context
 from diffproof.core.wording import count, some
 from diffproof.impact import edits, paths, picks
@@ -18,6 +20,7 @@ from diffproof.workspace.tree import Tree
 DIFF_CONTEXT = 3
 MIN_SCORE = 0.01  # Below this a line would only dilute the prompt.
 FOLLOWED_USES = 25
+WIDENED_USES = 6
 RELATED_FILES = 5
 LOOKALIKES = 4  # In each related file.
 MIN_TEXT_LIKENESS = 0.55  # Outside code, one shared word is chance.
@@ -43,6 +46,7 @@ def select(
     for file in (*_users(chunk, leading), *_partners(chunk, history, uses.allows)):
         found += _lookalikes(file, wanted, head)
     around = [pick for edit in chunk for pick in picks.enclosing(edit)]
+    around += [picks.widened(pick, head) for pick in leading[:WIDENED_USES]]
     ranked = picks.best_first([*picks.pooled(found), *around])
     packing.fill(pick for pick in ranked if pick.score >= MIN_SCORE)
     return packing.context(), _cuts(clues, uses, packing)
@@ -85,7 +89,7 @@ def _partners(chunk: Sequence[Edit], history: History, allows: Callable[[str], b
 def _lookalikes(file: Pick, wanted: Counter[str], head: Tree) -> Iterator[Pick]:
     for likeness, line in picks.lookalikes(head.lines(file.path), wanted)[:LOOKALIKES]:
         if language(file.path) or likeness >= MIN_TEXT_LIKENESS:
-            yield Pick(file.score * likeness, file.path, line, file.relation, file.name, file.why)
+            yield replace(file, score=file.score * likeness, line=line)
 
 
 def _cuts(clues: Sequence[Clue], uses: Uses, packing: Packing) -> tuple[str, ...]:
