@@ -72,6 +72,13 @@ def test_a_repository_cannot_choose_a_model_or_raise_a_cap(repo):
     assert settings["tests"][0]["setup"] is None
 
 
+def test_only_the_user_can_enable_a_networked_tool(repo):
+    repo.write({".diffproof.toml": 'enabled_tools = ["osv-scanner", "bandit"]\n'})
+    assert effective(repo)["enabled_tools"][0] == ["bandit"]
+    repo.run("config", "set", "enabled_tools", "osv-scanner")
+    assert effective(repo)["enabled_tools"][0] == ["osv-scanner", "bandit"]
+
+
 def test_a_key_alone_turns_no_model_on(repo):
     repo.write({"a.py": "x = 1\n", ".env": "DIFFPROOF_LEVEL=bad\n"})
     report = repo.review(env={"OPENAI_API_KEY": "x", "ANTHROPIC_API_KEY": "x"})

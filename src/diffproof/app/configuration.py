@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from diffproof.analyzers.registry import check_tool_names
+from msgspec.structs import replace
+
+from diffproof.analyzers.registry import built_in_tools, check_tool_names
 from diffproof.app.options import Options
 from diffproof.core.config import Config, Layer, Values, resolve, variable_layers
 from diffproof.core.errors import UsageError, unknown_name
@@ -26,14 +28,28 @@ def load(policy: Policy, repository: Repository | None, options: Options) -> Con
     named = options.config_file
     project = [_file_layer(named)] if named else _repository_layers(policy)
     flags = [Layer("the command line", options.flags)] if options.flags else []
-    trusted = {
-        Path(path).expanduser().resolve() for path in resolve(own + variables).settings.trusted
-    }
-    config = resolve(
-        own + project + variables + flags, bool(repository and repository.root in trusted)
-    )
+    users = resolve(own + variables + flags).settings
+    listed = {Path(path).expanduser().resolve() for path in users.trusted}
+    trusted = bool(repository and repository.root in listed)
+    config = resolve(own + project + variables + flags, trusted)
     check_names(config.settings)
-    return config
+    return config if trusted or named else _without_networked(config, users)
+
+
+def _without_networked(config: Config, users: Settings) -> Config:
+    """A networked tool sends the names of dependencies out, so only the user may turn it on."""
+    settings = config.settings
+    theirs = set(settings.enabled_tools).difference(users.enabled_tools, built_in_tools())
+    if not theirs:
+        return config
+    from diffproof.analyzers.outside.catalog import load as load_tool
+
+    refused = sorted(name for name in theirs if load_tool(name, settings).networked)
+    kept = tuple(name for name in settings.enabled_tools if name not in refused)
+    notices = [f"The repository cannot enable {name}, which uses the network." for name in refused]
+    return Config(
+        replace(settings, enabled_tools=kept), config.origins, (*config.notices, *notices)
+    )
 
 
 def load_here(folder: Path, options: Options) -> Config:

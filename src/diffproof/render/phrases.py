@@ -112,7 +112,15 @@ def grouped(findings: Sequence[Finding]) -> list[tuple[str | None, list[Finding]
     groups: dict[str | int, list[Finding]] = {}
     for index, finding in enumerate(findings):
         groups.setdefault(finding.group or index, []).append(finding)
-    return [(members[0].group, members) for members in groups.values()]
+    gathered = [(members[0].group, members) for members in groups.values()]
+    # Headings start with their rank, so they fill the groups' places in that order.
+    ranked = iter(sorted((g for g in gathered if g[0]), key=lambda g: _rank(g[0] or "")))
+    return [next(ranked) if group[0] else group for group in gathered]
+
+
+def _rank(heading: str) -> int:
+    number = heading.partition(".")[0]
+    return int(number) if number.isdecimal() else 0
 
 
 def origin(finding: Finding) -> list[str]:

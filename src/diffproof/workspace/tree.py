@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from diffproof.core.finding import Excerpt
 from diffproof.core.limits import MAX_SOURCE_BYTES
-from diffproof.core.redaction import redact
+from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.workspace import syntax
 from diffproof.workspace.repository import output
 from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
@@ -80,8 +80,14 @@ class Tree:
         The file is redacted whole, because a slice could start in the middle of a private key.
         """
         if path not in self._shown:
-            self._shown[path] = split_lines(redact(self.text(path) or "", path))
+            # Of two threads the first wins, or the second would undo `conceal`.
+            self._shown.setdefault(path, split_lines(redact(self.text(path) or "", path)))
         return self._shown[path]
+
+    def conceal(self, path: str, start: int, end: int) -> None:
+        """Keep lines out of every excerpt and prompt, for a secret that our patterns miss."""
+        lines = self.shown(path)
+        lines[start - 1 : end] = [PLACEHOLDER] * len(lines[start - 1 : end])
 
     def excerpt(self, path: str, start: int, end: int) -> Excerpt:
         start = max(start, 1)

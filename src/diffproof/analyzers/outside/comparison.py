@@ -16,7 +16,6 @@ from diffproof.core.change import FileChange
 from diffproof.core.errors import ToolError
 from diffproof.core.finding import Citation, Finding
 from diffproof.core.gate import blocks
-from diffproof.core.redaction import PLACEHOLDER
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.tree import Tree
 
@@ -92,11 +91,8 @@ def _problem(tool: Tool, tree: Tree, result: Result) -> Problem:
     if result.category != "secret":
         # Numbers are lines and counts, which move while the problem stays.
         return Problem(finding, re.sub(r"\d+", "", result.message))
-    rows = slice(finding.line - 1, finding.end_line)
-    # Our own patterns may not know this secret, so its lines leave every excerpt and prompt.
-    shown = tree.shown(result.path)
-    shown[rows] = [PLACEHOLDER] * len(shown[rows])
-    text = "".join("".join(tree.lines(result.path)[rows]).split())
+    tree.conceal(result.path, finding.line, finding.end_line)
+    text = "".join("".join(tree.lines(result.path)[finding.line - 1 : finding.end_line]).split())
     return Problem(finding, hashlib.sha256(text.encode()).hexdigest())
 
 
