@@ -142,6 +142,16 @@ def test_annotations_alone_break_no_caller(repo):
     assert not analyse(repo, base, head).findings
 
 
+def test_a_removed_star_import_is_the_cause(repo):
+    base = SHOP | {
+        "shop/__init__.py": "from .prices import *\nfrom .cart import *\n",
+        "shop/cart.py": CART,
+        "a.py": "from shop import Cart, total",
+    }
+    (finding,) = analyse(repo, base, {"shop/__init__.py": "from .cart import *\n"}).findings
+    assert (finding.path, finding.evidence[-1].detail) == ("a.py", "from .prices import *")
+
+
 def test_a_linked_module_exists(repo):
     repo.write(SHOP)
     (repo.root / "shop/costs.py").symlink_to("prices.py")

@@ -87,8 +87,10 @@ class Causes:
             [each for each in self._named.get(word, ()) if each.removed or not gone]
             for word in words
         )
+        # A name can also go with the `import *` that brought it.
+        stars = [a for word in quoted for a in self._named.get(word, ()) if a.name.endswith("*")]
         return max(
-            next(filter(None, fitting), []),
+            next(filter(None, fitting), stars if found.message.startswith("Module `") else []),
             key=lambda a: (
                 a.owner in quoted,
                 a.module in quoted,

@@ -21,9 +21,9 @@ TRANSPARENT = {
     *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
     *("try_statement", "except_clause", "finally_clause", "expression_statement"),
 }
-FIELD = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|,[\w., ]*=(?!=))")
-EXIT = re.compile(r"\b(?:yield\b|return\b(?: None\b| ?[\[{\"']| \w)?)")
-RETURNED = re.compile(r"\breturn\b([^\n(\[{]*|\s*\([^\n(]*)")
+FIELD = re.compile(r"self\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|,[\w., ]*=(?!=))")
+EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
+RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
@@ -45,7 +45,7 @@ class Altered(NamedTuple):
     @property
     def handle(self) -> str:
         """The word by which other code reaches it."""
-        special = self.name.startswith("__") or self.name == "*"
+        special = self.name.startswith("__") or self.name.endswith("*")
         return (self.owner or self.module) if special else self.name
 
 
@@ -118,11 +118,13 @@ def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str],
         if kind in TRANSPARENT:
             yield from _definitions(node, owner)
         elif kind in ("import_statement", "import_from_statement"):
-            lines, text = lines_of(node), node.text()
+            first, text = lines_of(node)[0], node.text()
+            rows = enumerate(text.split("\n"), first)
+            places = {word: line for line, row in rows for word in WORD.findall(row)}
             for each in imports_in(text):
-                word = re.search(rf"\b{re.escape(each.bound)}\b(?!\.|.* import)", text)
-                start = lines[0] + text.count("\n", 0, word.start() if word else 0)
-                yield (owner, each.bound), Definition(range(start, start + 1), each, True)
+                line = places.get(each.bound, first)
+                name = each.dotted if each.bound == "*" else each.bound
+                yield (owner, name), Definition(range(line, line + 1), each, imported=True)
         elif kind == "assignment" and (target := node.field("left")):
             annotation = node.field("type")
             shape = f":{annotation.text()}{bool(node.field('right'))}" if annotation else ""
@@ -141,7 +143,7 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
         return
     text, inside = whole.text(), body.text()
     header = "".join(text[: len(text) - len(inside)].split())
-    lines = range(lines_of(node)[0], lines_of(node).stop)
+    lines = lines_of(node)
     if node.kind() == "class_definition":
         yield (owner, name.text()), Definition(lines, header)
         first = lines_of(body)[0]
@@ -151,7 +153,8 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
                 yield (name.text(), field), Definition(at, "")
         yield from _definitions(body, name.text())
     else:
-        exits = {found.rstrip("_0123456789")[:8] for found in EXIT.findall(inside)}
+        # With no annotation, the form of its `return` and `yield` lines stands for its result.
+        exits = set(EXIT.findall(inside))
         widths = {found.count(",") for found in RETURNED.findall(inside)}
         yield (owner, name.text()), Definition(lines, (header, exits, widths), function=whole)
 
