@@ -54,6 +54,15 @@ def test_a_pull_request_gets_the_policy_of_its_base(repo):
     assert any(".diffproof.toml" in notice for notice in result.notices)
 
 
+def test_branching_from_an_old_commit_does_not_bring_back_old_policy(repo):
+    lax = repo.commit({".diffproof.toml": "fail_on = []\n"})
+    tip = repo.commit({".diffproof.toml": None})
+    repo.git("switch", "-qc", "feature", lax)
+    repo.commit({"a.py": TWICE})
+    target = Target(kind="range", base=tip, untrusted=True)
+    assert review(repo.root, target, Options()).status == "failed"
+
+
 def test_a_dismissal_sticks_and_hides_nothing_else(repo):
     repo.write({"a.py": TWICE})
     first = ids(repo)[2]

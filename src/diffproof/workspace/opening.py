@@ -44,7 +44,10 @@ def open_workspace(folder: Path, target: Target) -> Iterator[Workspace]:
         pinned = pin(repository, scratch, target)
         base, head = _narrow(scratch, pinned, paths, target.omit)
         files = _files(scratch, pinned, base, head, paths)
-        true_base = base if base.oid == pinned.base_tree else Tree(scratch, pinned.base_tree)
+        # The tip, not the merge base: branching from an old commit must not bring back old policy.
+        ranged = repository and target.untrusted and target.kind == "range"
+        tip = repository.commit(target.base) if repository and ranged else pinned.base_tree
+        theirs = base if base.oid == tip else Tree(scratch, tip)
         _check_paths(root, paths, files, head)
         yield Workspace(
             change=Change(
@@ -56,7 +59,7 @@ def open_workspace(folder: Path, target: Target) -> Iterator[Workspace]:
             ),
             base=base,
             head=head,
-            policy=true_base if target.untrusted else Folder(root),
+            policy=theirs if target.untrusted else Folder(root),
             untrusted=target.untrusted,
             repository=repository,
             scratch=scratch,
