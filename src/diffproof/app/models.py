@@ -1,7 +1,9 @@
 """The models of a review. Their code is loaded only when one is wanted."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from diffproof.app.options import Options
 from diffproof.core.chat import Models
@@ -9,6 +11,9 @@ from diffproof.core.events import Emit, discard
 from diffproof.core.settings import Settings
 from diffproof.workspace import threads
 from diffproof.workspace.cache import Cache
+
+if TYPE_CHECKING:
+    from diffproof.llm.breaker import Breakers
 
 NO_MODEL = (
     "No model is set, so only the built-in checks ran. "
@@ -29,9 +34,18 @@ def mode_of(settings: Settings) -> str:
 def open_models(settings: Settings, cache: Cache, options: Options, emit: Emit) -> Iterator[Models]:
     from diffproof.llm.pool import ModelPool
 
-    with ModelPool(settings, cache, emit, ledger=options.ledger, keys=options.keys) as pool:
+    breakers = shared_breakers() if options.interface == "server" else None
+    with ModelPool(settings, cache, emit, options.ledger, options.keys, breakers) as pool:
         threads.start(pool.warm)
         yield pool
+
+
+@functools.cache
+def shared_breakers() -> "Breakers":
+    """A server's reviews learn from each other which models are down."""
+    from diffproof.llm.breaker import Breakers
+
+    return Breakers()
 
 
 def check_models(settings: Settings) -> None:

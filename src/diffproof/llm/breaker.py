@@ -37,6 +37,11 @@ class Breakers:
             failures = self._failing.get(_circuit(endpoint), (0,))[0]
             self._failing[_circuit(endpoint)] = (failures + 1, self._clock(), why)
 
+    def open_circuits(self) -> int:
+        with self._lock:
+            failing = list(self._failing.values())
+        return sum(n >= FAILURES and self._clock() - when < PAUSE_SECONDS for n, when, _ in failing)
+
     def answered(self, endpoint: Endpoint) -> None:
         with self._lock:
             self._failing.pop(_circuit(endpoint), None)

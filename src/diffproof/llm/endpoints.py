@@ -12,10 +12,13 @@ from diffproof.core.chat import Role
 from diffproof.core.errors import ModelError, UsageError, unknown_name
 from diffproof.core.model_settings import ModelSettings, RoleSettings
 from diffproof.core.settings import Settings
+from diffproof.llm.addresses import is_allowed
 from diffproof.llm.providers import PROVIDERS, Provider, Wire
 
 Keys = Mapping[str, str]
 
+# Among the keys, this marks a tenant's models: the only private hosts that they may be on.
+PRIVATE_HOSTS = "private hosts"
 ISSUED_BY_OPENAI = re.compile(r"^sk-(proj|svcacct|admin)-|T3BlbkFJ")
 OLLAMA_CLOUD = (":cloud", "-cloud")  # Tags that a local Ollama relays to ollama.com.
 ROUTES = re.compile(r"/(chat/completions|responses|messages|api/chat)$")
@@ -30,6 +33,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     key: str
     key_variable: str  # Where the key is, or should be.
     settings: ModelSettings
+    public_only: bool = False
 
     def __repr__(self) -> str:
         return f"Endpoint({self.name})"
@@ -143,6 +147,7 @@ def _endpoint(
         key=key,
         key_variable=variable,
         settings=own,
+        public_only=PRIVATE_HOSTS in keys and not is_allowed(url, keys[PRIVATE_HOSTS].split(",")),
     )
 
 

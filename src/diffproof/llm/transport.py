@@ -84,8 +84,7 @@ class Transport:
                 # Plain HTTP has no use for certificates, which are slow to load.
                 tls = urlsplit(endpoint.url).scheme == "https"
                 try:
-                    # A transport of our own turns proxies off.
-                    direct = httpx2.HTTPTransport(verify=tls) if is_loopback(endpoint.url) else None
+                    direct = _direct(endpoint, tls)
                     self._clients[endpoint.url] = httpx2.Client(transport=direct, verify=tls)
                 except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
                     raise Fault(
@@ -107,6 +106,17 @@ def timed_out(name: str, seconds: float) -> Fault:
         billed="in full",
         outage=True,
     )
+
+
+def _direct(endpoint: Endpoint, tls: bool) -> "httpx2.HTTPTransport | None":
+    """A transport of our own turns proxies off."""
+    import httpx2
+
+    if endpoint.public_only:
+        from diffproof.llm.public_transport import PublicTransport
+
+        return PublicTransport(verify=tls)
+    return httpx2.HTTPTransport(verify=tls) if is_loopback(endpoint.url) else None
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:

@@ -1,0 +1,67 @@
+"""What one process of the server works with."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from diffproof.app import configuration
+from diffproof.app.connection import reachable_host
+from diffproof.app.models import check_models
+from diffproof.app.options import Options
+from diffproof.server.hub import Hub
+from diffproof.server.metrics import Metrics
+from diffproof.server.settings import ServerSettings
+from diffproof.server.telemetry import Telemetry
+from diffproof.server.vault import Vault, open_vault
+from diffproof.store import recording, spool
+from diffproof.store.access import Store
+from diffproof.workspace.policy import Folder
+
+# Other people's code never runs outside the sandbox, and their notes stay in the database.
+NOT_FOR_JOBS = ("trusted", "memory_backend")
+
+
+class Service(Struct, frozen=True, kw_only=True):
+    settings: ServerSettings
+    operator: dict[str, Any]  # The review settings from the operator's own config and variables.
+    store: Store
+    vault: Vault
+    hub: Hub
+    metrics: Metrics
+    telemetry: Telemetry
+    wake: threading.Event  # Tells this process's worker that there is something new.
+
+    def catch_up(self) -> None:
+        """Take in the reviews that the CLI has run, or is running, on this machine."""
+        if self.settings.local and spool.waiting(self.store):
+            recording.drain(self.store)
+
+
+@contextmanager
+def open_service(settings: ServerSettings) -> Iterator[Service]:
+    """Raises UsageError for any setting that could not work."""
+    config = configuration.load(Folder(Path(os.devnull)), None, Options())
+    check_models(config.settings)
+    values = msgspec.to_builtins(config.settings)
+    operator = {key: values[key] for key in config.origins if key not in NOT_FOR_JOBS}
+    with closing(Store.local() if settings.local else Store(settings.database_url)) as store:
+        vault = open_vault(settings, store)
+        hub = Hub(settings, reachable_host(Options()), store, vault)
+        hub.app()
+        with closing(Telemetry(settings.otel_exporter_otlp_endpoint)) as telemetry:
+            yield Service(
+                settings=settings,
+                operator=operator,
+                store=store,
+                vault=vault,
+                hub=hub,
+                metrics=Metrics(),
+                telemetry=telemetry,
+                wake=threading.Event(),
+            )

@@ -1,0 +1,129 @@
+"""What a job is asked to do. These wait in the database through upgrades: only add fields."""
+
+import os
+import time
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from diffproof.app.naming import pull_name
+from diffproof.evals.cases import Case
+from diffproof.github.triggers import Trigger
+from diffproof.server.service import Service
+from diffproof.server.telemetry import correlation_of
+from diffproof.store import jobs, tenants
+from diffproof.store.jobs import J, Job
+from diffproof.store.records import Project
+from diffproof.store.tenants import Place
+
+
+class ReviewDiff(Struct, frozen=True, kw_only=True, tag="diff"):
+    diff: str
+    project: Project
+    flags: dict[str, Any] = {}
+
+
+class ReviewPull(Struct, frozen=True, kw_only=True, tag="pull"):
+    trigger: Trigger
+    post: bool = True
+    retargeted: bool = False  # It has a new base branch, so the same head is another change.
+    flags: dict[str, Any] = {}
+
+    @property
+    def automatic(self) -> bool:
+        return self.trigger.cause == "change"
+
+
+class Obey(Struct, frozen=True, kw_only=True, tag="command"):
+    """A comment's command, from someone whose access has yet to be checked."""
+
+    trigger: Trigger
+    author: str
+
+
+class Merged(Struct, frozen=True, kw_only=True, tag="merged"):
+    project: Project
+    number: int
+
+
+class Reconcile(Struct, frozen=True, tag="reconcile"):
+    pass
+
+
+class Evaluate(Struct, frozen=True, kw_only=True, tag="eval"):
+    cases: tuple[Case, ...]
+    clones: str | None = None
+    flags: dict[str, Any] = {}
+
+
+class Index(Struct, frozen=True, kw_only=True, tag="index"):
+    project: Project
+
+
+Task = ReviewDiff | ReviewPull | Obey | Merged | Reconcile | Evaluate | Index
+
+
+def add(
+    service: Service, db: Connection, task: Task, place: Place, correlation: str = "", **fields: Any
+) -> Job:
+    now = time.time()
+    job = Job(
+        id=os.urandom(8).hex(),
+        kind=str(task.__struct_config__.tag),
+        repository=place.repository,
+        installation=place.installation,
+        correlation=correlation or correlation_of(),
+        created=now,
+        due=now,
+        **fields,
+    )
+    jobs.add(db, job, service.vault.seal(place.installation, msgspec.json.encode(task)))
+    return job
+
+
+def add_pull(
+    service: Service, db: Connection, task: ReviewPull, project: Project, correlation: str = ""
+) -> Job | None:
+    """A new head supersedes the earlier reviews. None if this one has been asked for already.
+
+    The caller holds `jobs.lock`.
+    """
+    trigger, pull = task.trigger, task.trigger.pull
+    series = series_of(project, task)
+    if series and pull and task.automatic:
+        latest = jobs.where(db, J.series == series, J.head.is_not(None), limit=1)
+        if latest and covers(latest[0], pull.head) and not task.retargeted:
+            return None
+        jobs.supersede(db, series, f"The pull request moved on to {pull.head[:10]}.")
+    place = tenants.place_of(db, project.key)
+    job = add(service, db, task, place, correlation, series=series, head=pull and pull.head)
+    title = "merge group" if pull and pull.queued else f"pull request {trigger.number}"
+    summary = {"change": pull_name(trigger.number), "pull_request": trigger.number or None}
+    jobs.announce(db, job, project, title=title, mode=task.flags.get("mode", ""), **summary)
+    return job
+
+
+def covers(job: Job, head: str) -> bool:
+    """Whether a job has given, or will give, this head its review."""
+    return job.head == head and job.state not in ("failed", "superseded", "skipped")
+
+
+def series_of(project: Project, task: ReviewPull) -> str | None:
+    pull = task.trigger.pull
+    if pull and pull.queued:
+        return f"{project.key}@{pull.head}"
+    return pull_series(project, task.trigger.number) if task.post else None
+
+
+def pull_series(project: Project, number: int) -> str:
+    return f"{project.key}#{number}"
+
+
+def read(service: Service, db: Connection, job: Job) -> Task | None:
+    """None once the job is over."""
+    if not (sealed := jobs.stored(db, job.id, "request")):
+        return None
+    task: Task = msgspec.json.decode(service.vault.open(job.installation, sealed), type=Task)
+    return task
