@@ -255,3 +255,11 @@ def test_without_engram_a_review_says_so_and_uses_sqlite(repo, silent):
         assert "Using SQLite" in " ".join(run(repo, flags=flags).notices)
     drain(Store())
     assert Memory(Store(), project(repo)).stats().total == 1
+
+
+def test_a_pull_request_reviewed_in_a_checkout_shares_its_notes(repo, model):
+    Memory(Store(), project(repo)).add(Note(text="The cart is in cents"))
+    repo.write({"cart.py": SOUND})
+    named = {"repository": "acme/shop", "pull_request": 7}
+    assert "in cents" in prompt(repo, model, **named)
+    assert "in cents" not in prompt(repo, model, interface="action", **named)

@@ -13,7 +13,9 @@ NOWHERE = Project(repository_key(None), "no repository")
 
 
 def project_of(repository: Repository | None, options: Options) -> Project:
-    if options.repository:
+    # A pull request reviewed in the user's own checkout shares that checkout's notes and feedback.
+    hosted = options.store or options.interface in ("action", "server")
+    if options.repository and (hosted or not repository or repository.bare):
         return Project.on_github(options.repository)
     if not repository:
         return NOWHERE

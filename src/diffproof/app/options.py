@@ -16,7 +16,7 @@ class Options(Struct, frozen=True, kw_only=True):
     config_file: Path | None = None  # Read in place of the repository's config.
     interface: str = "cli"  # "hook", "action", "server", "mcp", "ship", "eval"
 
-    repository: str | None = None  # "owner/name" on GitHub. Unset: the local checkout is meant.
+    repository: str | None = None  # "owner/name" on GitHub, for a review outside a user's checkout.
     pull_request: int | None = None
     insider: bool = False  # Its author has write access, so its notes need not wait for a merge.
 

@@ -8,7 +8,7 @@ from diffproof.store import words
 from diffproof.store.notes import FIELDS, N, Shelf, as_note
 from diffproof.store.records import DAY, GONE_DAYS, Note
 
-PER_CUE = 25  # The newest notes with a term, so that a common one costs no more than a rare one.
+PER_CUE = 15  # The newest notes with a term, so that a common one costs no more than a rare one.
 SHORTLIST = 12
 MOST_TERMS = 32
 SHORTEST_PREFIX = 3

@@ -16,7 +16,7 @@ CREATE TABLE reviews (
     findings INTEGER, cost_usd DOUBLE PRECISION, seconds DOUBLE PRECISION
 );
 CREATE INDEX reviews_by_time ON reviews (started, id, repository, status, mode, interface);
-CREATE INDEX reviews_by_repository ON reviews (repository, started, id);
+CREATE INDEX reviews_by_repository ON reviews (repository, started, id, status, mode, interface);
 CREATE INDEX reviews_by_pull_request ON reviews (pull_request, repository);
 CREATE TABLE reports (review TEXT PRIMARY KEY, report {bytes} NOT NULL, diff {bytes} NOT NULL);
 CREATE TABLE events (
