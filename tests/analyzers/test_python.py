@@ -152,6 +152,12 @@ def test_a_removed_star_import_is_the_cause(repo):
     assert (finding.path, finding.evidence[-1].detail) == ("a.py", "from .prices import *")
 
 
+def test_another_files_import_is_no_cause(repo):
+    head = {"a.py": "\n", "b.py": "print(os.sep)\n"}
+    (finding,) = analyse(repo, {"a.py": "import os\n", "b.py": ""}, head).findings
+    assert {citation.kind for citation in finding.evidence} == {"tool"}
+
+
 def test_a_linked_module_exists(repo):
     repo.write(SHOP)
     (repo.root / "shop/costs.py").symlink_to("prices.py")

@@ -35,6 +35,14 @@ def unawaited(found: Diagnostic) -> bool:
     return bool(COROUTINE.search(found.message)) and "argument-type" not in found.rule
 
 
+def _can_explain(altered: Altered, found: Diagnostic, gone: bool) -> bool:
+    """Whether it is more than a namesake. `gone` says that the diagnostic misses something."""
+    if not gone:
+        return not altered.removed or bool(altered.owner)
+    lent = altered.imported and altered.path != found.path
+    return altered.removed and (not lent or found.message.startswith("Module `"))
+
+
 class Causes:
     def __init__(self, workspace: Workspace, altered: Sequence[Altered]) -> None:
         self._workspace = workspace
@@ -84,7 +92,7 @@ class Causes:
             words = WORD.findall(subject_of(found))[::-1]
         gone = kind not in ("call", "type")
         fitting = (
-            [each for each in self._named.get(word, ()) if each.removed or not gone]
+            [each for each in self._named.get(word, ()) if _can_explain(each, found, gone)]
             for word in words
         )
         # A name can also go with the `import *` that brought it.
