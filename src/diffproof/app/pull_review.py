@@ -14,7 +14,7 @@ from diffproof.app.models import NO_MODEL, mode_of
 from diffproof.app.options import Options
 from diffproof.app.report import assemble
 from diffproof.app.request import Request, prepare
-from diffproof.app.review import _consult as consult
+from diffproof.app.review import consult
 from diffproof.app.triage import triage
 from diffproof.core.events import Emit, discard
 from diffproof.core.finding import Finding

@@ -20,12 +20,12 @@ def review(folder: Path, target: Target, options: Options, emit: Emit = discard)
 
 def conclude(request: Request, evidence: Evidence) -> Review:
     """Run the mode's recipe, then what no recipe can omit: dismissals, the gate and redaction."""
-    opinion = _consult(request, evidence)
+    opinion = consult(request, evidence)
     findings, holds = triage(request, opinion.findings)
     return keep(request, evidence, assemble(request, evidence, opinion, findings, holds))
 
 
-def _consult(request: Request, evidence: Evidence) -> Opinion:
+def consult(request: Request, evidence: Evidence) -> Opinion:
     if not request.models or not request.workspace.change.reviewable():
         return Opinion(findings=evidence.analysis.findings)
     from diffproof.app.briefing import brief
