@@ -13,6 +13,7 @@ from diffproof.app.options import Options
 from diffproof.cli.display import Display, say
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.review import Review
+from diffproof.workspace.repository import require_repository
 
 
 def run_hook(name: str, arguments: Sequence[str], mode: str | None) -> int:
@@ -75,7 +76,7 @@ def _prepare_commit_msg(folder: Path, arguments: Sequence[str], options: Options
 def _pre_push(folder: Path, arguments: Sequence[str], options: Options) -> int:
     from diffproof.app.outgoing.commits import read_push
 
-    push = read_push(*(_given_by_git(arguments) if arguments else _given_by_framework()))
+    push = read_push(*(_given_by_git(arguments) if arguments else _given_by_framework(folder)))
     settled = os.environ.get(SETTLED, "").split()
     push = replace(push, updates=tuple(u for u in push.updates if u.new not in settled))
     if "*" in settled or not push.updates:
@@ -93,13 +94,14 @@ def _given_by_git(arguments: Sequence[str]) -> tuple[str, str, str]:
     return arguments[0], arguments[-1], sys.stdin.buffer.read().decode(errors="replace")
 
 
-def _given_by_framework() -> tuple[str, str, str]:
+def _given_by_framework(folder: Path) -> tuple[str, str, str]:
     """The pre-commit framework keeps git's input, and tells of the first ref alone."""
     names = ("REMOTE_NAME", "REMOTE_URL", "LOCAL_BRANCH", "REMOTE_BRANCH", "TO_REF", "FROM_REF")
     remote, url, local, ref, new, old = (os.environ.get(f"PRE_COMMIT_{n}", "") for n in names)
     if not (new or local):
         raise UsageError("It was not told what is pushed.", 'Pass it the arguments: "$@".')
-    return remote, url, f"{local} {new or local} {ref or 'HEAD'} {old or 0}"
+    new = new or require_repository(folder).commit(local)
+    return remote, url, f"{local} {new} {ref or 'HEAD'} {old or 0}"
 
 
 def _message_file(arguments: Sequence[str]) -> Path:

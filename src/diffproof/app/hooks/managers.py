@@ -10,6 +10,7 @@ from diffproof.app.hooks.script import arguments
 from diffproof.workspace.repository import Repository
 
 LEFTHOOK_FILES = ("lefthook*", ".lefthook*", ".config/lefthook*")
+FORMATS = (".yml", ".yaml", ".toml", ".json", ".jsonc")
 LEFTHOOK_ARGUMENTS = {"pre-commit": "", "pre-push": " {1} {2}", "commit-msg": " {1}"}
 
 
@@ -39,7 +40,7 @@ class Manager(Struct, frozen=True):
 def manager_of(repository: Repository, hook: str) -> Manager | None:
     """None when git runs the repository's own hooks folder, and nothing else looks after it."""
     root = repository.root
-    configs = [f for glob in LEFTHOOK_FILES for f in sorted(root.glob(glob)) if f.is_file()]
+    configs = [f for glob in LEFTHOOK_FILES for f in sorted(root.glob(glob)) if f.suffix in FORMATS]
     if configs:
         return Manager("lefthook", tuple(sorted(configs, key=lambda file: "-local" in file.name)))
     folder = _hooks_folder(repository)

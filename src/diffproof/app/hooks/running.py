@@ -11,6 +11,7 @@ from diffproof.app.options import Options
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError
 from diffproof.core.review import Review
+from diffproof.workspace.repository import require_repository
 
 T = TypeVar("T")
 QUICK = {"mode": "quick", "enhance": False, "prove": False}
@@ -25,8 +26,6 @@ def about_to_commit(folder: Path) -> Target:
     """What is staged. In a merge, most of that is other people's work."""
     git_dir = folder / os.environ.get("GIT_DIR", ".git")
     if not git_dir.is_dir():
-        from diffproof.workspace.repository import require_repository
-
         git_dir = require_repository(folder).git_dir
     heads = git_dir / "MERGE_HEAD"
     return Target(kind="staged", merged=tuple(heads.read_text().split()) if heads.exists() else ())

@@ -10,7 +10,7 @@ from diffproof.app.outgoing.commits import Outgoing, Push, outgoing
 from diffproof.app.outgoing.leaks import leaks
 from diffproof.app.request import Request, prepare
 from diffproof.app.review import conclude
-from diffproof.core.errors import ToolError
+from diffproof.core.errors import DiffproofError
 from diffproof.core.events import Emit, Event, discard
 from diffproof.core.review import Gap, Review
 from diffproof.core.wording import count
@@ -59,7 +59,7 @@ def _with_leaks(request: Request, work: Outgoing, evidence: Evidence) -> Evidenc
     try:
         found = leaks(request, work, analysis.findings)
         analysis = replace(analysis, findings=(*analysis.findings, *found))
-    except ToolError as error:
+    except DiffproofError as error:
         gap = Gap(what=HISTORY, reason=error.problem, remedy=error.remedy)
         analysis = replace(analysis, gaps=(*analysis.gaps, gap))
     request.emit(Event("finished", HISTORY))

@@ -1,0 +1,132 @@
+"""Run every tool over a project, and have a model read its riskiest files."""
+
+import math
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from diffproof.analyzers.outside import catalog
+from diffproof.app.briefing import brief
+from diffproof.app.evidence import Evidence, gather
+from diffproof.app.keeping import keep
+from diffproof.app.options import Options
+from diffproof.app.project.health import summarise
+from diffproof.app.project.whole import CODE, churn, only, regraded, whole_tree
+from diffproof.app.report import assemble
+from diffproof.app.request import Request
+from diffproof.app.triage import triage
+from diffproof.core.change import FileChange
+from diffproof.core.chat import Models, estimate_tokens
+from diffproof.core.errors import ModelError
+from diffproof.core.events import Emit, Event, discard
+from diffproof.core.health import Audit, points, ships
+from diffproof.core.review import Opinion
+from diffproof.core.wording import some
+from diffproof.engine import risk
+from diffproof.engine.gaps import LONGEST_ANSWER, RESERVED, USUAL_ANSWER
+from diffproof.engine.parts import MAX_DIFF_TOKENS, OUR_TOKENS
+from diffproof.engine.recipes import Find
+from diffproof.engine.run import run_recipe, steps_of
+from diffproof.workspace.syntax import extension
+
+FINDING_SHARE = 0.7  # Of each cap. The rest is for checking what was found.
+LINE_TOKENS = 2  # For a line's number.
+
+
+def audit(
+    folder: Path, path: str | None, top: int, most: int, options: Options, emit: Emit = discard
+) -> Audit:
+    """A model reads `most` files at most."""
+    with whole_tree(folder, path, options, emit) as prepared:
+        request = _for_audit(prepared)
+        evidence = gather(request)
+        evidence = replace(evidence, analysis=regraded(evidence.analysis))
+        commits = churn(request.workspace.repository)
+        opinion, chosen = _consult(request, evidence, commits, most)
+        findings, holds = triage(request, opinion.findings)
+        review = keep(request, evidence, assemble(request, evidence, opinion, findings, holds))
+        failed = {path for gap in opinion.gaps for path in gap.paths}
+        read = [path for path in chosen if path not in failed]
+        unread = {file.path for file in request.workspace.change.reviewable()}.difference(read)
+        return Audit(
+            health=summarise(request, review, commits, top),
+            model_read=tuple(read),
+            model_unread=tuple(sorted(unread)),
+            review=review,
+        )
+
+
+def _for_audit(request: Request) -> Request:
+    """With no change there is no impact to trace. Tools that are left out are named."""
+    settings, notices = request.settings, request.notices
+    decided = {*settings.enabled_tools, *settings.disabled_tools}
+    listed = catalog.listing(settings)
+    if waiting := [t.name for t in listed if t.networked and t.installed and t.name not in decided]:
+        notices += (f"These use the network, so run only with --enable-tool: {some(waiting)}.",)
+    settings = replace(settings, disabled_tools=(*settings.disabled_tools, "impact"))
+    return replace(request, settings=settings, notices=notices)
+
+
+def _consult(
+    request: Request, evidence: Evidence, commits: Counter[str], most: int
+) -> tuple[Opinion, list[str]]:
+    """The opinion, and the files that the model was given."""
+    if not request.models:
+        return Opinion(findings=evidence.analysis.findings), []
+    request.emit(Event("started", "choosing files"))
+    ranked = _riskiest(request, evidence, commits) if request.mode != "quick" else []
+    chosen = _affordable(request, request.models, ranked, most)
+    request.emit(Event("finished", "choosing files"))
+    paths = [file.path for file in chosen]
+    leads = tuple(lead for lead in evidence.analysis.leads if lead.path in paths)
+    evidence = replace(evidence, analysis=replace(evidence.analysis, leads=leads))
+    return run_recipe(brief(only(request, chosen), evidence), request.models, request.emit), paths
+
+
+def _riskiest(request: Request, evidence: Evidence, commits: Counter[str]) -> list[FileChange]:
+    """Shipped code first, by what it deals with, how often it changes and what the tools found."""
+    told = brief(only(request, ()), evidence)  # Counting every file's users would take minutes.
+    found: dict[str, float] = {}
+    for finding in evidence.analysis.findings:
+        found[finding.path] = found.get(finding.path, 0) + points([finding])
+
+    def rank(file: FileChange) -> tuple[bool, float]:
+        history = math.log2(1 + commits[file.path]) + math.log2(1 + found.get(file.path, 0))
+        return not ships(file.path), -risk.assess(told, file)[0] - history
+
+    files = request.workspace.change.reviewable()
+    return sorted((f for f in files if f.hunks and extension(f.path) in CODE), key=rank)
+
+
+def _affordable(
+    request: Request, models: Models, ranked: list[FileChange], most: int
+) -> list[FileChange]:
+    """Whole files that should fit the caps. With no room, one, so that a gap says what it needs."""
+    room, chosen = _room(request, models), list[FileChange]()
+    for file in ranked[:most]:
+        text = request.workspace.head.text(file.path) or ""
+        size = estimate_tokens(text) + LINE_TOKENS * text.count("\n")
+        if size <= room:
+            room -= size
+            chosen.append(file)
+    return chosen or ranked[:1]
+
+
+def _room(request: Request, models: Models) -> float:
+    """The tokens of code that every lens can read."""
+    settings = request.settings
+    finds = [step for step in steps_of(request.mode, settings) if isinstance(step, Find)]
+    lenses = max(sum(len(step.lenses) for step in finds) + len(settings.lenses), 1)
+    prompt = MAX_DIFF_TOKENS + settings.context_tokens + OUR_TOKENS
+    # A call must have room for its worst case, so the last one needs more than it uses.
+    tokens = settings.token_cap * FINDING_SHARE - RESERVED * prompt
+    calls = tokens / (prompt + USUAL_ANSWER)
+    try:
+        answer = models.estimate("finder", 0) or 0
+        asking = (models.estimate("finder", prompt) or 0) - answer
+    except ModelError:  # The review itself reports it.
+        return 0
+    if cost := asking / RESERVED + answer * USUAL_ANSWER / LONGEST_ANSWER:
+        calls = min(calls, (settings.budget_usd * FINDING_SHARE - asking) / cost)
+    return calls / lenses * MAX_DIFF_TOKENS

@@ -1,0 +1,85 @@
+"""`diffproof health` and `diffproof audit`."""
+
+import json
+
+from diffproof.app.options import Options
+from diffproof.app.project.health import health
+from support.hooked import BUGGY, CLEAN, TOKEN, nothing_found, use_model
+from support.model_server import Failure, ModelServer
+
+LOGIN = "def login(password, scrypt):\n    return scrypt(password)\n"
+
+
+def run(repo, *args, **options):
+    done = repo.run(*args, "--output", "json", **options)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout) | {"exit": done.returncode}
+
+
+def test_the_score_follows_its_formula_and_the_trend_its_findings(repo):
+    repo.commit({"a.py": BUGGY, "b.py": CLEAN})
+    first = run(repo, "health")
+    assert (first["score"], first["points"], first["trend"], first["exit"]) == (66, 5, None, 0)
+    assert first["hot_spots"][0] == {"path": "a.py", "commits": 1, "findings": 1, "points": 5}
+    repo.write({"a.py": CLEAN})
+    second = run(repo, "health")
+    assert (second["score"], second["trend"]["score"], second["trend"]["resolved"]) == (100, 66, 1)
+    repo.write({"new.py": f'key = "{TOKEN}"\n'})
+    text = repo.run("health").stdout
+    assert all(words in text for words in ("40/100", "-60 since", "100 / (1 +", "new.py:1"))
+    assert TOKEN not in text
+
+
+def test_a_path_narrows_what_is_checked_but_not_what_can_be_imported(repo):
+    repo.commit({"lib.py": CLEAN + BUGGY, "app/a.py": "from lib import total, gone\n"})
+    repo.commit({"apple.py": BUGGY})
+    report = run(repo, "health", "app")
+    assert ([f["title"] for f in report["top"]], report["files"]) == (
+        ["The module has no `gone`"],
+        1,
+    )
+    assert len(run(repo, "health", "--top", "2")["top"]) == 2
+    assert repo.run("health", "typo").returncode == 2
+
+
+def test_what_was_not_checked_gets_no_praise(repo):
+    assert run(repo, "health")["score"] is None
+    repo.write({"a.py": CLEAN.encode("utf-16"), "b.py": CLEAN})
+    done = repo.run("health")
+    assert (done.returncode, "incomplete" in done.stdout) == (3, True)
+
+
+def test_the_limit_on_changed_files_does_not_apply(repo, monkeypatch):
+    repo.commit({f"{n}.txt": "text\n" for n in range(7)})
+    for module in ("workspace.diff", "app.project.whole"):
+        monkeypatch.setattr(f"diffproof.{module}.MAX_CHANGED_FILES", 3)
+    assert health(repo.root, None, 10, Options()).files == 7
+
+
+def test_an_audit_with_no_model_says_so(repo):
+    repo.commit({"a.py": BUGGY})
+    done = repo.run("audit")
+    assert (done.returncode, "No model read any file" in done.stdout) == (1, True)
+
+
+def test_a_model_reads_the_riskiest_files_and_the_rest_are_named(repo):
+    repo.commit({"a.py": CLEAN, "auth.py": LOGIN, "tests/test_auth.py": LOGIN, "z.py": "z = 1\n"})
+    with ModelServer(nothing_found) as server:
+        report = run(repo, "audit", "--max-files", "1", env=use_model(server))
+    assert (report["model_read"], len(report["model_unread"])) == (["auth.py"], 3)
+    assert [("scrypt" in r.text, "z = 1" in r.text) for r in server.requests] == [(True, False)]
+
+
+def test_the_caps_decide_how_much_is_read(repo):
+    repo.commit({f"m{n}.py": "".join(f"v{i} = {n}\n" for i in range(1000)) for n in range(20)})
+    with ModelServer(nothing_found) as server:
+        report = run(repo, "audit", env=use_model(server) | {"DIFFPROOF_TOKEN_CAP": "150000"})
+    assert 1 < len(report["model_read"]) < 20
+    assert report["review"]["gaps"] == []
+
+
+def test_a_file_that_the_model_failed_on_is_not_called_read(repo):
+    repo.commit({"auth.py": LOGIN})
+    with ModelServer(lambda request: Failure(401)) as server:
+        report = run(repo, "audit", env=use_model(server))
+    assert (report["exit"], report["model_read"], report["model_unread"]) == (3, [], ["auth.py"])
