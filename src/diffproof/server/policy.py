@@ -12,6 +12,7 @@ from diffproof.core.chat import Role
 from diffproof.core.config import CAPS, KEYS, Layer, resolve
 from diffproof.core.errors import UsageError
 from diffproof.core.model_settings import Price
+from diffproof.server.delegation.policy import CiPolicy, RunnerPolicy
 from diffproof.store import tenants
 from diffproof.store.tenants import Place
 
@@ -57,6 +58,8 @@ class Policy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     review: dict[str, Any] = {}
     providers: Annotated[tuple[Provider, ...], Meta(max_length=10)] | None = None
     approval: Approval | None = None
+    runner: RunnerPolicy | None = None
+    ci: CiPolicy | None = None
 
 
 def stored(db: Connection, place: Place) -> Policy:

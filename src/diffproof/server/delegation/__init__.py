@@ -1,0 +1,1 @@
+"""Handing analysis and CI jobs to the owner's `diffproof-runner` repository."""
