@@ -33,7 +33,9 @@ def stage(folder: Path, arguments: Sequence[str]) -> int:
 def staged_by(folder: Path, arguments: Sequence[str]) -> Target | None:
     """The staged changes to the files that the arguments name; None if there are none."""
     root = require_repository(folder).root
-    named = _staged(folder, [a for a in arguments if a[:1] != "-" or (folder / a).exists()])
+    listed = any(argument.startswith("--pathspec-from") for argument in arguments)
+    pathspecs = [a for a in arguments if a[:1] != "-" or (folder / a).exists()]
+    named = _staged(folder, [] if listed else pathspecs)
     if not named:
         return None
     paths = () if named == _staged(folder, []) else tuple(str(root / name) for name in named)

@@ -7,6 +7,7 @@ from diffproof.render.pen import Pen
 from diffproof.render.table import table
 
 INDENT = 11
+UNREAD = "No model read any file. `diffproof status` says how to set or mend one."
 
 
 def render_health(health: Health, pen: Pen, verbose: bool) -> str:
@@ -17,7 +18,7 @@ def render_audit(audit: Audit, pen: Pen, verbose: bool) -> str:
     review, read = audit.review, audit.model_read
     seen = f"Read {count(len(read), 'file')}, chosen by risk: {some(read, 50 if verbose else 5)}. "
     model = f"It did not review the other {count(len(audit.model_unread), 'file')}."
-    model = seen + model * bool(audit.model_unread) if read else "No model read any file."
+    model = seen + model * bool(audit.model_unread) if read else UNREAD
     spent = phrases.totals(review)[-2 if review.usage.calls else -1 :]
     status = [phrases.status(review), phrases.reasons(review), *spent]
     lines = [

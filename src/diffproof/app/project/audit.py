@@ -10,6 +10,7 @@ from diffproof.analyzers.outside import catalog
 from diffproof.app.briefing import brief
 from diffproof.app.evidence import Evidence, gather
 from diffproof.app.keeping import keep
+from diffproof.app.models import NO_MODEL
 from diffproof.app.options import Options
 from diffproof.app.project.health import summarise
 from diffproof.app.project.whole import CODE, churn, only, regraded, whole_tree
@@ -59,7 +60,8 @@ def audit(
 
 def _for_audit(request: Request) -> Request:
     """With no change there is no impact to trace. Tools that are left out are named."""
-    settings, notices = request.settings, request.notices
+    settings = request.settings
+    notices = tuple(notice for notice in request.notices if notice != NO_MODEL)
     decided = {*settings.enabled_tools, *settings.disabled_tools}
     listed = catalog.listing(settings)
     if waiting := [t.name for t in listed if t.networked and t.installed and t.name not in decided]:
