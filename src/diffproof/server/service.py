@@ -14,9 +14,11 @@ from diffproof.app import configuration
 from diffproof.app.connection import reachable_host
 from diffproof.app.models import check_models
 from diffproof.app.options import Options
+from diffproof.core.errors import UsageError
+from diffproof.llm.endpoints import is_loopback
 from diffproof.server.hub import Hub
 from diffproof.server.metrics import Metrics
-from diffproof.server.settings import ServerSettings
+from diffproof.server.settings import ServerSettings, variable
 from diffproof.server.telemetry import Telemetry
 from diffproof.server.vault import Vault, open_vault
 from diffproof.store import recording, spool
@@ -36,6 +38,7 @@ class Service(Struct, frozen=True, kw_only=True):
     metrics: Metrics
     telemetry: Telemetry
     wake: threading.Event  # Tells this process's worker that there is something new.
+    stopping: threading.Event
 
     def catch_up(self) -> None:
         """Take in the reviews that the CLI has run, or is running, on this machine."""
@@ -48,6 +51,11 @@ def open_service(settings: ServerSettings) -> Iterator[Service]:
     """Raises UsageError for any setting that could not work."""
     config = configuration.load(Folder(Path(os.devnull)), None, Options())
     check_models(config.settings)
+    for name in ("slack_webhook_url", "teams_webhook_url", "otel_exporter_otlp_endpoint"):
+        if config.settings.offline and (url := getattr(settings, name)) and not is_loopback(url):
+            raise UsageError(
+                f"{variable(name)} is beyond this machine, and `offline` is on.", "Unset one."
+            )
     values = msgspec.to_builtins(config.settings)
     operator = {key: values[key] for key in config.origins if key not in NOT_FOR_JOBS}
     with closing(Store.local() if settings.local else Store(settings.database_url)) as store:
@@ -64,4 +72,5 @@ def open_service(settings: ServerSettings) -> Iterator[Service]:
                 metrics=Metrics(),
                 telemetry=telemetry,
                 wake=threading.Event(),
+                stopping=threading.Event(),
             )

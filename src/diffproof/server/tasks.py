@@ -63,6 +63,7 @@ class Index(Struct, frozen=True, kw_only=True, tag="index"):
 
 
 Task = ReviewDiff | ReviewPull | Obey | Merged | Reconcile | Evaluate | Index
+CHORES = ("command", "merged", "reconcile")  # Their rows are of no interest for long.
 
 
 def add(
@@ -79,8 +80,15 @@ def add(
         due=now,
         **fields,
     )
-    jobs.add(db, job, service.vault.seal(place.installation, msgspec.json.encode(task)))
+    jobs.add(db, job, sealed(service, job, task))
     return job
+
+
+def add_chore(
+    service: Service, db: Connection, task: Task, place: Place, correlation: str = "", **fields: Any
+) -> Job:
+    """Outside the rate limits, or strangers' comments could hold up a repository's reviews."""
+    return add(service, db, task, place, correlation, admitted=0.0, **fields)
 
 
 def add_pull(
@@ -93,10 +101,9 @@ def add_pull(
     trigger, pull = task.trigger, task.trigger.pull
     series = series_of(project, task)
     if series and pull and task.automatic:
-        latest = jobs.where(db, J.series == series, J.head.is_not(None), limit=1)
-        if latest and covers(latest[0], pull.head) and not task.retargeted:
+        if is_covered(db, series, pull.head) and not task.retargeted:
             return None
-        jobs.supersede(db, series, f"The pull request moved on to {pull.head[:10]}.")
+        jobs.supersede(db, f"The pull request moved on to {pull.head[:10]}.", J.series == series)
     place = tenants.place_of(db, project.key)
     job = add(service, db, task, place, correlation, series=series, head=pull and pull.head)
     title = "merge group" if pull and pull.queued else f"pull request {trigger.number}"
@@ -105,9 +112,11 @@ def add_pull(
     return job
 
 
-def covers(job: Job, head: str) -> bool:
-    """Whether a job has given, or will give, this head its review."""
-    return job.head == head and job.state not in ("failed", "superseded", "skipped")
+def is_covered(db: Connection, series: str | None, head: str, besides: str = "") -> bool:
+    """Whether a series' latest review is of this head, and has come or will come to something."""
+    others = (J.series == series, J.id != besides, J.head.is_not(None), J.state != "skipped")
+    latest = jobs.where(db, *others, limit=1)
+    return any(job.head == head and job.state not in ("failed", "superseded") for job in latest)
 
 
 def series_of(project: Project, task: ReviewPull) -> str | None:
@@ -121,9 +130,14 @@ def pull_series(project: Project, number: int) -> str:
     return f"{project.key}#{number}"
 
 
+def sealed(service: Service, job: Job, task: Task) -> bytes:
+    """A diff or a description may hold a secret, and has to be reviewed with it."""
+    return service.vault.seal(job.installation, msgspec.json.encode(task))
+
+
 def read(service: Service, db: Connection, job: Job) -> Task | None:
     """None once the job is over."""
-    if not (sealed := jobs.stored(db, job.id, "request")):
+    if not (value := jobs.stored(db, job.id, "request")):
         return None
-    task: Task = msgspec.json.decode(service.vault.open(job.installation, sealed), type=Task)
+    task: Task = msgspec.json.decode(service.vault.open(job.installation, value), type=Task)
     return task

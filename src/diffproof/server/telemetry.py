@@ -1,5 +1,4 @@
-"""JSON logs and OpenTelemetry traces. A job's correlation id is in each line, and names its trace.
-"""
+"""JSON logs and OpenTelemetry traces. A correlation id is in each line, and names the trace."""
 
 import json
 import logging

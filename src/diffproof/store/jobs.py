@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
 from diffproof.store.records import Project
 from diffproof.store.repositories import Scope, within
@@ -113,10 +113,14 @@ def move(db: Connection, job_id: str, origins: Collection[State], to: State, **f
     return True
 
 
-def supersede(db: Connection, series: str, why: str, states: Collection[State] = OPEN) -> None:
-    """End a series' jobs. Each gets one more turn, to conclude its check run."""
-    for job in where(db, J.series == series, J.state.in_(states)):
-        move(db, job.id, states, "superseded", detail=why, due=time.time(), attempts=0)
+def supersede(db: Connection, why: str, *which: ColumnElement[bool]) -> None:
+    """End open jobs. Each gets one more turn, to conclude its check run."""
+    for job in where(db, J.state.in_(OPEN), *which):
+        move(db, job.id, OPEN, "superseded", detail=why, due=time.time(), attempts=0)
+
+
+def prune(db: Connection, kinds: Collection[str], before: float) -> None:
+    db.execute(delete(jobs).where(J.kind.in_(kinds), J.created < before, J.request.is_(None)))
 
 
 def counts(db: Connection) -> dict[str, int]:

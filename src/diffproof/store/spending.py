@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from diffproof.store.schema import add_up
 from diffproof.store.server_schema import spending
@@ -26,3 +26,8 @@ def charge(db: Connection, day: str, amount: int, limits: Mapping[str, int | Non
     for account in accounts:
         add_up(db, spending, account=account, day=day, micros=-amount)
     return False
+
+
+def prune(db: Connection, before: str) -> None:
+    """Only the caps read these. The cost history is kept apart, for good."""
+    db.execute(delete(spending).where(S.day < before))

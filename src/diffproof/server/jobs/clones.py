@@ -29,16 +29,12 @@ def in_use(key: str) -> Iterator[Repository]:
 
 
 @contextmanager
-def fetching(key: str) -> Iterator[None]:
+def fetching(key: str, number: int) -> Iterator[None]:
     """One fetch at a time, so that a lock file of git's can only be left from a killed one."""
     with _locked(f"{key}.fetch", fcntl.LOCK_EX):
+        for file in (root() / key / "refs" / "pull" / str(number)).glob("*.lock"):
+            file.unlink(missing_ok=True)
         yield
-
-
-def clear_locks(key: str) -> None:
-    """Call while `fetching`."""
-    for file in (root() / key / "refs").rglob("*.lock"):
-        file.unlink(missing_ok=True)
 
 
 def sizes() -> dict[Path, int]:

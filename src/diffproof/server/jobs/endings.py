@@ -1,0 +1,38 @@
+"""What follows when a job stops or waits: its check run is brought up to date, and people told."""
+
+from diffproof.github import open_checks
+from diffproof.github.checks import Conclusion
+from diffproof.render import safe
+from diffproof.server.jobs import notices, pulls
+from diffproof.server.jobs.turn import Turn
+from diffproof.server.tasks import ReviewDiff, ReviewPull, Task
+
+AGAIN = "Comment `/diffproof review` for another review."
+# None of these satisfies a required check: a review that was not posted never passes one.
+CLOSINGS: dict[str, tuple[Conclusion, str]] = {
+    "failed": ("failure", "The review could not be finished"),
+    "rejected": ("cancelled", "The review was rejected, and nothing was posted"),
+    "expired": ("cancelled", "Nobody approved the review in time, and nothing was posted"),
+}
+
+
+def settle(turn: Turn, task: Task) -> None:
+    if isinstance(task, ReviewPull) and task.post:
+        _update_check(turn, task)
+    if isinstance(task, ReviewPull | ReviewDiff):
+        notices.send(turn)
+
+
+def _update_check(turn: Turn, task: ReviewPull) -> None:
+    job, pull = turn.job, task.trigger.pull
+    # A job that was superseded before it began has no check run.
+    if not pull or job.state in ("done", "skipped") or job.admitted is None:
+        return
+    client, check = turn.service.hub.client(job.installation), pulls.check_of(turn, pull)
+    if job.state == "awaiting_approval":
+        open_checks.show(client, check, "Waiting for approval", f"[Decide]({turn.page}).")
+    elif job.state == "superseded":
+        open_checks.withdraw(client, check, "Superseded", safe.inline(job.detail))
+    else:
+        parts = (pulls.decision_line(job), safe.markdown(job.detail), AGAIN)
+        open_checks.close(client, check, *CLOSINGS[job.state], "\n\n".join(filter(None, parts)))

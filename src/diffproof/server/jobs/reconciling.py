@@ -1,0 +1,61 @@
+"""Catch up with GitHub, which does not deliver again what was missed during downtime."""
+
+from contextlib import suppress
+
+from diffproof.github import installations
+from diffproof.github.errors import Denied
+from diffproof.github.triggers import Trigger
+from diffproof.server import tasks
+from diffproof.server.jobs.turn import Turn
+from diffproof.server.service import Service
+from diffproof.store import jobs, tenants
+from diffproof.store.jobs import J
+from diffproof.store.records import DAY, Project
+from diffproof.store.tenants import OWN, Hosted, Installation
+
+# Pull requests that had lain still for this long when a repository joined are left alone.
+DORMANT = 7 * DAY
+
+
+def reconcile(turn: Turn, _: tasks.Reconcile) -> None:
+    service = turn.service
+    active = _sync_installations(service) | ({OWN} if service.hub.has_token else set())
+    with service.store.reading() as db:
+        repositories = [one for one in tenants.repositories(db) if one.installation in active]
+    for repository in repositories:
+        with suppress(Denied):  # It is gone, or no longer ours to read.
+            _add_missed(service, repository)
+    turn.move("done")
+
+
+def _sync_installations(service: Service) -> set[int]:
+    app = service.hub.app()
+    listed = installations.of_app(app) if app else []
+    for one in listed:
+        with service.store.writing() as db:
+            tenants.save(db, Installation(one.id, one.account, one.suspended))
+        if not one.suspended:
+            names = installations.repository_names(service.hub.client(one.id))
+            with service.store.writing() as db:
+                known = {repository.name for repository in tenants.repositories(db, one.id)}
+                tenants.drop(db, one.id, known - set(names))
+                for name in sorted(set(names) - known):
+                    tenants.host(db, one.id, name)
+    return {one.id for one in listed if not one.suspended}
+
+
+def _add_missed(service: Service, repository: Hosted) -> None:
+    client, project = (
+        service.hub.client(repository.installation),
+        Project.on_github(repository.name),
+    )
+    for pull in installations.open_pulls(client, repository.name, repository.since - DORMANT):
+        series = tasks.pull_series(project, pull.number)
+        with service.store.writing() as db:
+            jobs.lock(db)
+            # One that failed has said so on its check run, and would only fail again.
+            tried = jobs.where(db, J.series == series, J.head == pull.head, J.state == "failed")
+            if not pull.draft and not tried:
+                trigger = Trigger(repo=pull.repo, number=pull.number, pull=pull)
+                tasks.add_pull(service, db, tasks.ReviewPull(trigger=trigger), project)
+    service.wake.set()

@@ -1,0 +1,47 @@
+"""An App's installations, as the App, one installation and a user see them."""
+
+from support.github.routes.apps import app_of, signed_in_app
+from support.github.routing import found, route
+
+
+@route("GET /app")
+def get_app(call):
+    app = signed_in_app(call)
+    return {"id": int(app.id), "slug": app.slug}
+
+
+@route("GET /app/installations")
+def list_installations(call):
+    return call.page([as_json(call.github, id_) for id_ in signed_in_app(call).installations])
+
+
+@route("GET /installation/repositories")
+def list_repositories(call):
+    return call.page([{"full_name": name} for name in sorted(call.identity.repos)], "repositories")
+
+
+@route("GET /user/installations")
+def list_users_installations(call):
+    seen = [id_ for id_ in app_of(call.github).installations if _visible(call, id_)]
+    return call.page([as_json(call.github, id_) for id_ in seen], "installations")
+
+
+@route("GET /user/installations/{installation_id}/repositories")
+def list_users_repositories(call):
+    listed = []
+    for repo in _visible(call, int(call.params["installation_id"])):
+        push = repo.permissions.get(call.identity.login) in ("admin", "write")
+        rights = {"admin": False, "pull": True, "push": push}
+        listed.append({"full_name": repo.name, "permissions": rights})
+    return call.page(listed, "repositories")
+
+
+def as_json(github, id_):
+    owner = min(app_of(github).installations[id_]).partition("/")[0]
+    return {"id": id_, "account": {"login": owner}}
+
+
+def _visible(call, id_):
+    names = sorted(found(app_of(call.github).installations.get(id_)))
+    repos = [call.github.repos[name.lower()] for name in names]
+    return [repo for repo in repos if repo.visible_to(call.identity)]
