@@ -83,3 +83,13 @@ def test_a_file_that_the_model_failed_on_is_not_called_read(repo):
     with ModelServer(lambda request: Failure(401)) as server:
         report = run(repo, "audit", env=use_model(server))
     assert (report["exit"], report["model_read"], report["model_unread"]) == (3, [], ["auth.py"])
+
+
+def test_the_default_budget_is_enough_for_the_files_that_are_chosen(repo, home):
+    repo.commit({f"p{n}/m.py": "".join(f"v{i} = {n}\n" for i in range(1500)) for n in range(20)})
+    prices = '[models."openai:test"]\ninput_price = 3\noutput_price = 15\n'
+    repo.write({home / ".config/diffproof/config.toml": prices})
+    with ModelServer(nothing_found) as server:
+        report = run(repo, "audit", env=use_model(server))
+    assert 0 < len(report["model_read"]) < 20
+    assert (report["review"]["gaps"], report["review"]["usage"]["cost_usd"] > 0) == ([], True)

@@ -26,13 +26,12 @@ from diffproof.core.review import Opinion
 from diffproof.core.wording import some
 from diffproof.engine import risk
 from diffproof.engine.gaps import LONGEST_ANSWER, RESERVED, USUAL_ANSWER
-from diffproof.engine.parts import MAX_DIFF_TOKENS, OUR_TOKENS
+from diffproof.engine.parts import MAX_DIFF_TOKENS, OUR_TOKENS, plan
 from diffproof.engine.recipes import Find
 from diffproof.engine.run import run_recipe, steps_of
 from diffproof.workspace.syntax import extension
 
 FINDING_SHARE = 0.7  # Of each cap. The rest is for checking what was found.
-LINE_TOKENS = 2  # For a line's number.
 
 
 def audit(
@@ -78,7 +77,7 @@ def _consult(
         return Opinion(findings=evidence.analysis.findings), []
     request.emit(Event("started", "choosing files"))
     ranked = _riskiest(request, evidence, commits) if request.mode != "quick" else []
-    chosen = _affordable(request, request.models, ranked, most)
+    chosen = _affordable(request, request.models, evidence, ranked[:most])
     request.emit(Event("finished", "choosing files"))
     paths = [file.path for file in chosen]
     leads = tuple(lead for lead in evidence.analysis.leads if lead.path in paths)
@@ -102,33 +101,46 @@ def _riskiest(request: Request, evidence: Evidence, commits: Counter[str]) -> li
 
 
 def _affordable(
-    request: Request, models: Models, ranked: list[FileChange], most: int
+    request: Request, models: Models, evidence: Evidence, ranked: list[FileChange]
 ) -> list[FileChange]:
-    """Whole files that should fit the caps. With no room, one, so that a gap says what it needs."""
-    room, chosen = _room(request, models), list[FileChange]()
-    for file in ranked[:most]:
-        text = request.workspace.head.text(file.path) or ""
-        size = estimate_tokens(text) + LINE_TOKENS * text.count("\n")
-        if size <= room:
+    """Whole files that fit the caps. With no room, one, so that a gap says what it needs."""
+    try:
+        window, calls = models.info("finder").prompt_tokens, _calls(request, models)
+    except ModelError:  # The review itself reports it.
+        return ranked[:1]
+    room = calls * MAX_DIFF_TOKENS
+    while chosen := _filling(request, ranked, room):
+        # Related files stay together, so prompts are seldom full: only a plan can count them.
+        parts = len(plan(brief(only(request, chosen), evidence), window))
+        if parts <= calls:
+            return chosen
+        room = sum(_size(request, file) for file in chosen) * min(calls / parts, 0.9)
+    return ranked[:1]
+
+
+def _filling(request: Request, ranked: list[FileChange], room: float) -> list[FileChange]:
+    chosen = []
+    for file in ranked:
+        if (size := _size(request, file)) <= room:
             room -= size
             chosen.append(file)
-    return chosen or ranked[:1]
+    return chosen
 
 
-def _room(request: Request, models: Models) -> float:
-    """The tokens of code that every lens can read."""
+def _size(request: Request, file: FileChange) -> int:
+    return estimate_tokens(request.workspace.head.text(file.path) or "")
+
+
+def _calls(request: Request, models: Models) -> float:
+    """How many prompts each lens can be sent."""
     settings = request.settings
     finds = [step for step in steps_of(request.mode, settings) if isinstance(step, Find)]
     lenses = max(sum(len(step.lenses) for step in finds) + len(settings.lenses), 1)
     prompt = MAX_DIFF_TOKENS + settings.context_tokens + OUR_TOKENS
     # A call must have room for its worst case, so the last one needs more than it uses.
-    tokens = settings.token_cap * FINDING_SHARE - RESERVED * prompt
-    calls = tokens / (prompt + USUAL_ANSWER)
-    try:
-        answer = models.estimate("finder", 0) or 0
-        asking = (models.estimate("finder", prompt) or 0) - answer
-    except ModelError:  # The review itself reports it.
-        return 0
+    calls = (settings.token_cap * FINDING_SHARE - RESERVED * prompt) / (prompt + USUAL_ANSWER)
+    answer = models.estimate("finder", 0) or 0
+    asking = (models.estimate("finder", prompt) or 0) - answer
     if cost := asking / RESERVED + answer * USUAL_ANSWER / LONGEST_ANSWER:
         calls = min(calls, (settings.budget_usd * FINDING_SHARE - asking) / cost)
-    return calls / lenses * MAX_DIFF_TOKENS
+    return calls / lenses
