@@ -73,7 +73,7 @@ def test_a_model_reads_the_riskiest_files_and_the_rest_are_named(repo):
 def test_the_caps_decide_how_much_is_read(repo):
     repo.commit({f"m{n}.py": "".join(f"v{i} = {n}\n" for i in range(1000)) for n in range(20)})
     with ModelServer(nothing_found) as server:
-        report = run(repo, "audit", env=use_model(server) | {"DIFFPROOF_TOKEN_CAP": "150000"})
+        report = run(repo, "audit", env=use_model(server) | {"DIFFPROOF_TOKEN_CAP": "250000"})
     assert 1 < len(report["model_read"]) < 20
     assert report["review"]["gaps"] == []
 

@@ -31,7 +31,7 @@ from diffproof.engine.recipes import Find
 from diffproof.engine.run import run_recipe, steps_of
 from diffproof.workspace.syntax import extension
 
-FINDING_SHARE = 0.7  # Of each cap. The rest is for checking what was found.
+FINDING_SHARE = 0.8  # Of each cap. The rest is for checking what was found.
 
 
 def audit(
@@ -108,27 +108,23 @@ def _affordable(
         window, calls = models.info("finder").prompt_tokens, _calls(request, models)
     except ModelError:  # The review itself reports it.
         return ranked[:1]
-    room = calls * MAX_DIFF_TOKENS
-    while chosen := _filling(request, ranked, room):
+    chosen = _filling(request, ranked, calls * MAX_DIFF_TOKENS)
+    while len(chosen) > 1:
         # Related files stay together, so prompts are seldom full: only a plan can count them.
         parts = len(plan(brief(only(request, chosen), evidence), window))
         if parts <= calls:
-            return chosen
-        room = sum(_size(request, file) for file in chosen) * min(calls / parts, 0.9)
-    return ranked[:1]
+            break
+        chosen = chosen[: min(math.ceil(len(chosen) * calls / parts), len(chosen) - 1)]
+    return chosen or ranked[:1]
 
 
 def _filling(request: Request, ranked: list[FileChange], room: float) -> list[FileChange]:
     chosen = []
     for file in ranked:
-        if (size := _size(request, file)) <= room:
+        if (size := estimate_tokens(request.workspace.head.text(file.path) or "")) <= room:
             room -= size
             chosen.append(file)
     return chosen
-
-
-def _size(request: Request, file: FileChange) -> int:
-    return estimate_tokens(request.workspace.head.text(file.path) or "")
 
 
 def _calls(request: Request, models: Models) -> float:
