@@ -2,6 +2,7 @@
 
 from diffproof.app.evidence import Evidence
 from diffproof.app.request import Request
+from diffproof.app.review_search import searcher
 from diffproof.core.errors import ModelError
 from diffproof.core.finding import Excerpt
 from diffproof.engine.brief import Brief
@@ -19,6 +20,7 @@ def brief(request: Request, evidence: Evidence) -> Brief:
         surveyor=request.survey,
         excluded=request.exclusions.reason,
         notes=evidence.memory.lines,
+        search=searcher(request),
     )
 
 

@@ -17,6 +17,7 @@ Names = tuple[str, ...]
 USER_ONLY = frozenset(
     {"model", "base_url", "fallback_models", "models", "roles", "trusted", "lens_dir", "offline"}
     | {"concurrency", "model_timeout", "cache_mb", "memory_backend", "engram_url", "engram_timeout"}
+    | {"embedding_model"}
 )
 # A repository's config can lower these and never raise them.
 CAPS = frozenset({"budget_usd", "token_cap", "daily_budget_usd"})
@@ -94,6 +95,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = "sqlite"
     engram_url: Annotated[str, Meta(description="The Engram server.")] = "http://127.0.0.1:7437"
     engram_timeout: Annotated[float, Meta(gt=0, description="Seconds to wait for Engram.")] = 2
+
+    embedding_model: Annotated[
+        str | None,
+        Meta(description="For code search: `local` (with the extra), `none` or `PROVIDER:NAME`."),
+    ] = None
 
     conventional_commits: Annotated[
         bool, Meta(description="Commit messages must follow Conventional Commits.")
