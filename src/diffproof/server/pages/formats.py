@@ -1,0 +1,79 @@
+"""How the templates write text, times and amounts."""
+
+import re
+import time
+from datetime import UTC, date, datetime
+
+from markupsafe import Markup, escape
+
+from diffproof.core.wording import count
+from diffproof.render import safe
+
+UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+MONTH = 30 * 86_400
+COMMIT = re.compile(r"\b([0-9a-f]{10})[0-9a-f]{30}\b")
+
+
+def visible(value: object) -> object:
+    """Applied to all that a template prints: a character that hides or reorders text is shown."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return reveal(value)
+    return "" if value is None else value
+
+
+def reveal(text: str) -> str:
+    return safe.HIDDEN.sub(lambda match: safe.fragment(match[0]), text.replace("\r\n", "\n"))
+
+
+def prose(text: str) -> Markup:
+    """Text in which only `inline code` keeps its meaning."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(reveal(text))))
+
+
+def heading(title: str) -> str:
+    """A review's title, for the start of a line."""
+    short = COMMIT.sub(r"\1", title)
+    ordinary = re.match(r"(commit|patch|pull|merge|staged|uncommitted|the)\b(?![/_.-])", short)
+    return short[0].upper() + short[1:] if ordinary else short
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def when(moment: float) -> Markup:
+    at, gone = datetime.fromtimestamp(moment, UTC), time.time() - moment
+    spans = (count(int(abs(gone) // size), unit) for unit, size in UNITS if abs(gone) >= size)
+    span = next(spans, "")
+    text = "just now" if not span else f"{span} ago" if gone > 0 else f"in {span}"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        at.isoformat(timespec="seconds"),
+        f"{at:%Y-%m-%d %H:%M} UTC",
+        text if gone < MONTH else f"on {at.day} {at:%b %Y}",
+    )
+
+
+def day(iso: str) -> str:
+    parsed = date.fromisoformat(iso)
+    return f"{parsed.day} {parsed:%b}"
+
+
+def money(dollars: float) -> str:
+    return f"${dollars:.4f}" if 0 < dollars < 0.1 else f"${dollars:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+FILTERS = (prose, heading, words, when, day, money, duration, number, percent, count)

@@ -1,0 +1,35 @@
+"""A review's events as steps on a time line."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from diffproof.store.records import Happened
+
+MICROSECONDS = 1e6
+
+
+class Step(Struct):
+    name: str
+    start: float  # Seconds since the first event.
+    end: float | None = None
+    outcome: str = ""  # What went wrong, or what came of it.
+    notes: list[str] = []
+
+
+def steps(events: Sequence[Happened]) -> list[Step]:
+    found: list[Step] = []
+    running: dict[str, Step] = {}
+    for happened in events:
+        event, at = happened.event, (happened.at - events[0].at) / MICROSECONDS
+        step = running.get(event.step)
+        if not step or event.kind == "started":
+            found.append(step := Step(event.step, at, None if event.kind == "started" else at))
+        if event.kind == "started":
+            running[event.step] = step
+        elif event.kind == "finished":
+            running.pop(event.step, None)
+            step.end, step.outcome = at, event.detail
+        else:
+            step.notes.append(event.detail)
+    return found
