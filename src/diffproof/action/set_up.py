@@ -25,7 +25,7 @@ def install_tools(folder: Path, dry: bool) -> int:
         runner.log(f"{'Would install' if dry else 'Installing'} {name}")
         try:
             for argv in () if dry else steps:
-                _run(argv, folder)
+                run_installer(argv, folder)
             changed = not dry
         except ToolError as error:
             runner.announce("warning", f"{name} was not installed, so it will not run. {error}")
@@ -46,7 +46,7 @@ def _plan(inputs: Inputs, folder: Path, dry: bool) -> dict[str, list[list[str]]]
     return tool_installs.plan(root, target, inputs.options, folder)
 
 
-def _run(argv: list[str], folder: Path) -> None:
+def run_installer(argv: list[str], folder: Path) -> None:
     if argv[0] == "micromamba" and not shutil.which("micromamba"):
         # GitHub's runners come with conda instead.
         conda = shutil.which("conda") or f"{os.environ.get('CONDA', '')}/bin/conda"

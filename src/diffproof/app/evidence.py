@@ -1,11 +1,12 @@
 """What can be learnt about a change without a model."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.analyzers.registry import analyse, join
+from diffproof.analyzers.registry import BUILT_IN, analyse, join
 from diffproof.app import recall
 from diffproof.app.request import Request
 from diffproof.core.errors import ToolError
@@ -14,6 +15,9 @@ from diffproof.core.finding import Finding
 from diffproof.core.impact import Altered
 from diffproof.core.review import Analysis, Gap
 from diffproof.workspace import threads
+
+if TYPE_CHECKING:
+    from diffproof.app.delegated.messages import Analysed
 
 NEVER_IGNORED = ("secret", "dependency")
 
@@ -24,12 +28,13 @@ class Evidence(Struct, frozen=True):
     memory: recall.Recalled = recall.Recalled()
 
 
-def gather(request: Request) -> Evidence:
+def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
+    """`delegated` is what a runner's outside tools found."""
     request.recorder.begin(request.workspace.change, request.mode)
     if not request.workspace.change.files:
         return Evidence(Analysis())
     remembered = recall.start(request)
-    checks = threads.start(lambda: analyse(request.job(), request.emit))
+    checks = threads.start(lambda: _analyse(request, delegated))
     impact = _survey(request)
     memory = remembered(impact.altered)
     analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
@@ -37,6 +42,15 @@ def gather(request: Request) -> Evidence:
     findings = _outside_ignored(request, analysis.findings)
     analysis = replace(analysis, findings=findings, leads=tuple(leads))
     return Evidence(analysis, impact.altered, memory)
+
+
+def _analyse(request: Request, delegated: "Analysed | None") -> Analysis:
+    if not delegated:
+        return analyse(request.job(), request.emit)
+    from diffproof.app.delegated.analysis import take_in
+
+    job, emit = request.job(), request.emit
+    return join([analyse(job, emit, BUILT_IN), take_in(delegated, job, emit)])
 
 
 def _survey(request: Request) -> Evidence:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.registry import join
 from diffproof.app import configuration, earlier
+from diffproof.app.delegated.messages import Analysed
 from diffproof.app.evidence import Evidence, gather
 from diffproof.app.keeping import keep
 from diffproof.app.models import NO_MODEL, mode_of
@@ -83,6 +84,7 @@ def review_pull(
     static_only: bool = False,
     static_is_enough: bool = False,
     checks: Sequence[Callable[[Request], Analysis]] = (),
+    delegated: Analysed | None = None,
 ) -> Reviewed:
     """`static_only` calls no model, which leaves a gap where one is configured."""
     options = replace(
@@ -90,7 +92,7 @@ def review_pull(
     )
     chosen = replace(options, flags=options.flags | NO_MODELS) if static_only else options
     with prepare(folder, pull.target(), chosen, emit) as request:
-        evidence, ledger = gather(request), history.ledger
+        evidence, ledger = gather(request, delegated), history.ledger
         analysis = join([evidence.analysis, *(check(request) for check in checks)])
         evidence = replace(evidence, analysis=analysis)
         if static_only and not static_is_enough and _wants_model(request, options):

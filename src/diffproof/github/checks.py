@@ -12,7 +12,7 @@ from diffproof.github.pulls import Pull
 
 BATCH = 50  # Annotations in one request.
 
-Conclusion = Literal["success", "failure", "action_required", "neutral", "cancelled"]
+Conclusion = Literal["success", "failure", "action_required", "neutral", "cancelled", "timed_out"]
 
 
 class Annotation(Struct, frozen=True, kw_only=True):
