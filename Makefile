@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench docs
 
 demo: .venv/installed  ## Review a small change that has real faults.
 	@$(BIN)/python examples/demo.py
@@ -17,6 +17,11 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py $(REPO)
+
+docs: .venv/installed-dev
+	$(BIN)/python scripts/reference_pages.py
+	$(BIN)/python scripts/rules_page.py > docs/rules.md
+	$(BIN)/python scripts/review_schema.py > docs/review.schema.json
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -39,7 +39,8 @@ def assemble(
     coverage = [_coverage(file, unreviewed.get(file.path)) for file in change.files]
     still_open = [finding for finding in findings if not finding.dropped]
     verdict = decide(still_open, coverage, gaps, opinion.deliberation, request.settings, holds)
-    notices = [*request.notices, *_policy_notices(workspace), *analysis.notices, *opinion.notices]
+    policy = [] if request.target.kind == "snapshot" else _policy_notices(workspace)
+    notices = [*request.notices, *policy, *analysis.notices, *opinion.notices]
     review = Review(
         status=verdict.status,
         score=verdict.score,

@@ -81,7 +81,7 @@ def _hooks(folder: Path) -> list[Check]:
 
 
 def _sandbox() -> Check:
-    if fault := sandbox._fault(toolchain.find("bwrap", toolchain.search_path())):
+    if fault := sandbox.fault_of(toolchain.find("bwrap", toolchain.search_path())):
         detail = f"Tests and some linters cannot run: {fault}."
         return Check("Sandbox", "missing", detail, "Install bubblewrap and allow user namespaces.")
     return Check("Sandbox", "ok", "bubblewrap")

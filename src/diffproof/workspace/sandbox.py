@@ -49,7 +49,7 @@ class Sandbox:
 
     def unavailable(self) -> str | None:
         """Why the repository's code cannot run, with the remedy."""
-        fault = _fault(self._bwrap)
+        fault = fault_of(self._bwrap)
         if not fault or self._may_go_without:
             return None
         return (
@@ -59,7 +59,7 @@ class Sandbox:
 
     def place(self, folder: Path) -> Path:
         """The path under which a command sees its folder."""
-        return folder if _fault(self._bwrap) else self._checkout or Path("/sandbox/project")
+        return folder if fault_of(self._bwrap) else self._checkout or Path("/sandbox/project")
 
     def installed(self, folder: Path, names: Iterable[str] = INSTALLED) -> dict[Path, Path]:
         """Mounts for the dependencies that the user has installed in the checkout."""
@@ -71,7 +71,7 @@ class Sandbox:
     def run(self, command: Command) -> process.Finished:
         if reason := self.unavailable():
             raise ToolError(reason)
-        if _fault(self._bwrap):
+        if fault_of(self._bwrap):
             return _run_bare(command)
         place = self.place(command.folder)
         needed = _toolchains(command)
@@ -159,7 +159,7 @@ def _in_system(path: Path) -> bool:
 
 
 @cache
-def _fault(bwrap: Path | None) -> str | None:
+def fault_of(bwrap: Path | None) -> str | None:
     """Installed is not enough: containers and some distributions forbid its namespaces."""
     if not bwrap:
         return "bubblewrap is not installed"

@@ -58,7 +58,7 @@ def summarise(request: Request, review: Review, commits: Counter[str], top: int)
         ),
         tools=review.tools,
         gaps=review.gaps,
-        notices=tuple(n for n in review.notices if not n.startswith("This change edits")),
+        notices=review.notices,
     )
 
 

@@ -58,6 +58,11 @@ def command(
         return show_tools(folder, options, display.output)
     targets = {"--base": base, "--commit": commit, "--diff": diff, "--pr": pr}
     _check(targets | {"--staged": staged or None, "--commit-msg": commit_msg}, paths, head, post)
+    post_to_issue = None
+    if issue is not None:
+        from diffproof.app.issues import open_issue
+
+        post_to_issue = click.get_current_context().with_resource(open_issue(folder, issue))
     with display.progress() as progress:
         if pr is not None:
             from diffproof.app.pull_request import review_pull_request
@@ -71,10 +76,8 @@ def command(
             target = _target(paths, staged, base, head, commit, diff)
             result = review(folder, target, options, progress.emit)
     code = display.report(result)
-    if issue is not None:
-        from diffproof.app.issues import post_to_issue
-
-        say(f"Posted to {post_to_issue(folder, result, issue)}", err=True)
+    if post_to_issue:
+        say(f"Posted to {post_to_issue(result)}", err=True)
     return code
 
 
