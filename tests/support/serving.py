@@ -11,9 +11,12 @@ import json
 import os
 import socket
 import subprocess
+import tempfile
 import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest.mock import patch
 
 import httpx2
 
@@ -33,6 +36,15 @@ def until(condition, seconds=90):
         assert time.monotonic() < deadline, "It did not happen in time."
         time.sleep(0.1)
     return value
+
+
+@contextmanager
+def clean_folder():
+    """For a script: a home folder of its own, and none of the developer's settings or keys."""
+    kept = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, kept | {"HOME": home}, True):
+        Path(home, ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        yield Path(home)
 
 
 def free_port():
@@ -57,6 +69,12 @@ def about(repo):
 
 def pull_payload(pull, action="opened"):
     return {"action": action, "pull_request": pull.json(), **about(pull.repo)}
+
+
+def diff_of(path, text):
+    lines = text.splitlines(keepends=True)
+    head = f"--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n"
+    return f"diff --git a/{path} b/{path}\nnew file mode 100644\n{head}+{'+'.join(lines)}"
 
 
 def app_variables(github):

@@ -49,3 +49,7 @@ def open_pulls(client: Client, repo: str, since: float) -> Iterator[Pull]:
         if datetime.fromisoformat(data["updated_at"]).timestamp() < since:
             return
         yield read_pull(repo, data)
+
+
+def default_head(client: Client, repo: str) -> str:
+    return str(client.get(f"/repos/{repo}/commits", per_page=1)[0]["sha"])

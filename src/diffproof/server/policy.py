@@ -4,14 +4,15 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlalchemy import Connection
 
 from diffproof.app.configuration import check_names
 from diffproof.core.chat import Role
-from diffproof.core.config import CAPS, KEYS, Layer, resolve
+from diffproof.core.config import KEYS, Layer, resolve
 from diffproof.core.errors import UsageError
 from diffproof.core.model_settings import Price
+from diffproof.core.settings import CAPS
 from diffproof.server.delegation.policy import CiPolicy, RunnerPolicy
 from diffproof.store import tenants
 from diffproof.store.tenants import Place
@@ -70,7 +71,7 @@ def effective(db: Connection, place: Place) -> Policy:
     wide = stored(db, Place(place.installation))
     own = stored(db, place) if place.repository else Policy()
     sections = {name: value for name, value in asdict(own).items() if value is not None}
-    return Policy(**asdict(wide) | sections | {"review": lowered(wide.review, own.review)})
+    return replace(wide, **sections | {"review": lowered(wide.review, own.review)})
 
 
 def lowered(wide: dict[str, Any], narrow: dict[str, Any]) -> dict[str, Any]:

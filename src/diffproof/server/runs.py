@@ -1,10 +1,13 @@
-"""Eval runs and indexing: long work that an admin starts and then watches."""
+"""Eval runs and indexing: long work that someone starts and then watches."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from diffproof.app.naming import NOWHERE, project_of
+from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
 from diffproof.evals import comparison, measures
 from diffproof.evals.cases import Case
@@ -15,16 +18,25 @@ from diffproof.server.policy import checked_review
 from diffproof.server.reviews import Accepted
 from diffproof.server.service import Service
 from diffproof.server.viewer import Viewer
-from diffproof.store import audit, jobs
+from diffproof.store import audit, jobs, tenants
 from diffproof.store.jobs import J, Job, State
 from diffproof.store.packing import unpack
+from diffproof.store.repositories import within
 from diffproof.store.tenants import OWN, Place
+from diffproof.workspace.repository import require_repository
 
 
 class EvalRequest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cases: Annotated[tuple[Case, ...], Meta(min_length=1, max_length=2000)]
     mode: str | None = None
     clones: str | None = None  # The folder of the cases' clones, under an allowed root.
+
+
+class IndexRequest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Either a known `repository`, or the `path` of a checkout under an allowed root."""
+
+    repository: str | None = None
+    path: str | None = None
 
 
 class Progress(Struct, frozen=True, kw_only=True):
@@ -60,11 +72,38 @@ def start_eval(service: Service, viewer: Viewer, asked: EvalRequest) -> Accepted
     return start(service, viewer, task, Place(OWN), "started an eval run")
 
 
+def start_index(service: Service, viewer: Viewer, asked: IndexRequest) -> Accepted:
+    if (asked.repository is None) == (asked.path is None):
+        raise UsageError("Indexing needs one repository.", "Give either `repository` or `path`.")
+    path = asked.path
+    if asked.repository is not None:
+        with service.store.reading() as db:
+            project = viewer.project(db, asked.repository, write=True)
+            place = tenants.place_of(db, project.key)
+        if project == NOWHERE:
+            raise UsageError("Pasted diffs have no code to index.", "Choose a repository.")
+        path = project.path
+    if path is not None:
+        viewer.need_admin()
+        folder = allowed_folder(service, path)
+        if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises for a very long name
+            raise UsageError("There is no such folder.", "Give the path of a checkout.")
+        checkout = require_repository(folder)
+        for part in (checkout.root, checkout.common_dir):  # Either may lie above the folder.
+            allowed_folder(service, str(part))
+        project, path = project_of(checkout, Options()), str(checkout.root)
+        place = Place(OWN, project.key)
+    task = tasks.Index(project=project, folder=path)
+    return start(service, viewer, task, place, "started indexing")
+
+
 def listed(service: Service, viewer: Viewer, kind: str, size: int = 50) -> list[Progress]:
     """`kind` is "eval" or "index"."""
-    viewer.need_admin()
+    if kind == "eval":
+        viewer.need_admin()
     with service.store.reading() as db:
-        return [_progress(job) for job in jobs.where(db, J.kind == kind, limit=size)]
+        mine = jobs.where(db, J.kind == kind, within(J.repository, viewer.scope), limit=size)
+    return [_progress(job) for job in mine]
 
 
 def get_eval(service: Service, viewer: Viewer, run_id: str) -> EvalRun:

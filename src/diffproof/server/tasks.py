@@ -60,6 +60,7 @@ class Evaluate(Struct, frozen=True, kw_only=True, tag="eval"):
 
 class Index(Struct, frozen=True, kw_only=True, tag="index"):
     project: Project
+    folder: str | None = None  # Unset: the default branch on GitHub.
 
 
 Task = ReviewDiff | ReviewPull | Obey | Merged | Reconcile | Evaluate | Index

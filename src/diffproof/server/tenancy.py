@@ -8,9 +8,9 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from diffproof.app.options import Options
-from diffproof.core.config import CAPS, DEFAULTS, Layer, resolve
+from diffproof.core.config import DEFAULTS, Layer, resolve
 from diffproof.core.errors import BudgetError
-from diffproof.core.settings import Settings
+from diffproof.core.settings import CAPS, Settings
 from diffproof.llm.endpoints import PRIVATE_HOSTS
 from diffproof.llm.prices import MICROS
 from diffproof.server import policy

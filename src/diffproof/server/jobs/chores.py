@@ -4,13 +4,16 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from diffproof.app import pull_commands
+from diffproof.app import indexing, pull_commands
 from diffproof.app.memory import Memory
-from diffproof.core.events import Event
+from diffproof.core.errors import ToolError
 from diffproof.core.redaction import redact_all
 from diffproof.evals import runner
+from diffproof.github.fetching import Remote, fetch_earlier
+from diffproof.github.installations import default_head
 from diffproof.github.pulls import get_pull, writers
 from diffproof.server import tasks
+from diffproof.server.jobs import clones
 from diffproof.server.jobs.pulls import POSTER
 from diffproof.server.jobs.turn import Turn
 from diffproof.store import audit, jobs
@@ -48,11 +51,28 @@ def evaluate(turn: Turn, task: tasks.Evaluate) -> None:
     finished = count(1)
 
     def done(_: str) -> None:
-        turn.emit(Event("note", "eval"))
-        with turn.service.store.writing() as db:
-            jobs.change(db, turn.job.id, detail=f"{next(finished)} of {len(task.cases)} cases")
+        turn.move("running", detail=f"{next(finished)} of {len(task.cases)} cases")
 
     with tempfile.TemporaryDirectory() as nowhere:
         options = turn.options(flags=task.flags)
         run = runner.run(task.cases, Path(task.clones or nowhere), options, done=done)
     turn.move("done", result=pack(redact_all(run)), detail=run.label)
+
+
+def index(turn: Turn, task: tasks.Index) -> None:
+    def progress(stage: str, done: int, total: int) -> None:
+        turn.move("running", detail=f"{stage}: {done:,} of {total:,}")
+
+    if task.folder:
+        indexed = indexing.index(Path(task.folder), turn.options(), progress)
+    else:
+        hub, name = turn.service.hub, task.project.name
+        client = hub.client(turn.job.installation)
+        head = default_head(client, name)
+        with clones.in_use(task.project.key) as clone:
+            remote = Remote(hub.host.clone_url(name), hub.host, client.token)
+            if not fetch_earlier(clone, remote, head):
+                raise ToolError(f"Cannot fetch the default branch of {name}.")
+            indexed = indexing.index(clone.root, turn.options(repository=name), progress, head)
+    summary = f"{indexed.passages:,} passages, {indexed.embedded:,} of them embedded."
+    turn.move("done", detail=f"{summary} {indexed.problem or ''}".strip())

@@ -32,6 +32,7 @@ STEPS: dict[tuple[str, str], Step] = {
     ("command", "running"): chores.obey,
     ("merged", "running"): chores.release_notes,
     ("eval", "running"): chores.evaluate,
+    ("index", "running"): chores.index,
     ("reconcile", "running"): reconciling.reconcile,
 }
 LONG_KINDS = {"eval": 24, "index": 4}  # Their time limits, as multiples of a review's.

@@ -1,5 +1,7 @@
 """An App's installations, as the App, one installation and a user see them."""
 
+from datetime import UTC, datetime
+
 from support.github.routes.apps import app_of, signed_in_app
 from support.github.routing import found, route
 
@@ -34,6 +36,20 @@ def list_users_repositories(call):
         rights = {"admin": False, "pull": True, "push": push}
         listed.append({"full_name": repo.name, "permissions": rights})
     return call.page(listed, "repositories")
+
+
+@route("GET /repos/{owner}/{repo}/pulls")
+def list_pulls(call):
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    pulls = [pull for pull in reversed(call.repo.pulls.values()) if pull.state == "open"]
+    if head := call.query.get("head"):
+        pulls = [pull for pull in pulls if pull.branch == head.partition(":")[2]]
+    return call.page([pull.json() | {"updated_at": now} for pull in pulls])
+
+
+@route("GET /repos/{owner}/{repo}/commits")
+def list_commits(call):
+    return call.page([{"sha": sha} for sha in call.repo.bare.git("rev-list", "main").split()])
 
 
 def as_json(github, id_):

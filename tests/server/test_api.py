@@ -1,0 +1,117 @@
+"""The API of a running server."""
+
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from websockets.sync.client import connect
+
+from support.fake_secrets import noise
+from support.github.fixtures import broken
+from support.serving import API_KEY, BUSY, app_variables, diff_of, until
+
+
+def stream(site, review_id, **headers):
+    text = site.api.get(f"/api/v1/reviews/{review_id}/events", headers=headers).text
+    blocks = text.strip().split("\n\n")
+    return [dict(line.split(": ", 1) for line in block.split("\n")) for block in blocks]
+
+
+@pytest.fixture
+def sink():
+    """Takes any POST, as Slack, Teams and an OTLP collector do."""
+    posts = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posts.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", posts
+        server.shutdown()
+
+
+def test_a_diff_is_reviewed_live_with_no_app_and_no_model(sink, site, github):
+    url, posts = sink
+    notices = {"SLACK_WEBHOOK_URL": f"{url}/slack", "TEAMS_WEBHOOK_URL": f"{url}/teams"}
+    site.serve(**dict.fromkeys(app_variables(github)), **notices, OTEL_EXPORTER_OTLP_ENDPOINT=url)
+    secret = f"ghp_{noise(36)}"
+    diff = diff_of("a.py", f'TOKEN = "{secret}"\n')
+    asked = site.api.post("/api/v1/reviews", json={"diff": diff, "mode": "quick"})
+    assert asked.status_code == 202
+    review_id = asked.json()["id"]
+
+    events = stream(site, review_id)
+    ids = [event["id"] for event in events if event["event"] == "progress"]
+    assert events[-1]["event"] == "end" and len(ids) > 2
+    resumed = stream(site, review_id, **{"Last-Event-ID": ids[1]})
+    assert [event["id"] for event in resumed[:-1]] == ids[2:]
+    address = f"{site.url.replace('http', 'ws')}/api/v1/reviews/{review_id}/ws"
+    with connect(address, additional_headers={"X-API-Key": API_KEY}, proxy=None) as socket:
+        assert [str(json.loads(message).get("id")) for message in socket] == [*ids, "None"]
+
+    full = site.finished(review_id)
+    assert (full["status"], full["review"]["findings"][0]["category"]) == ("failed", "secret")
+    assert not github.calls
+    until(lambda: {path for path, _ in posts} == {"/slack", "/teams", "/v1/traces"})
+    sent = dict(posts)
+    assert "failed, with 1 finding" in json.loads(sent["/slack"])["text"]
+    assert json.loads(sent["/teams"])["attachments"][0]["content"]["type"] == "AdaptiveCard"
+    assert bytes.fromhex(full["correlation_id"]) in sent["/v1/traces"]
+    kept = [file.read_bytes() for file in site.folder.rglob("*") if file.is_file()]
+    assert not any(secret.encode() in data for data in [*kept, *sent.values(), str(full).encode()])
+
+    wrong = site.finished(site.send("POST", "/reviews", {"diff": "not a diff"})["id"])
+    assert wrong["state"] == "failed" and wrong["detail"]
+
+
+def test_eval_runs_and_indexing(site, repo, shop, tmp_path):
+    repo.commit({"a.py": "def total(items):\n    return sum(items)\n"})
+    (repo.root / "way-out").symlink_to(tmp_path)
+    site.serve(DIFFPROOF_INDEX_ROOTS=repo.root, DIFFPROOF_EMBEDDING_MODEL="none")
+    case = {"id": "a", "diff": diff_of("a.py", broken("a"))}
+    case["defects"] = [{"path": "a.py", "start": 2, "end": 2}]
+    run = site.send("POST", "/evals", {"cases": [case]})["id"]
+    until(lambda: site.get("/evals")[0]["state"] not in BUSY)
+    assert site.get(f"/evals/{run}")["run"]["outcomes"][0]["defects"][0]["found"]
+    assert site.get(f"/evals/{run}/compare/{run}")["regressions"] == []
+
+    for path in (tmp_path, repo.root / "..", repo.root / "way-out"):
+        assert site.api.post("/api/v1/index", json={"path": str(path)}).status_code == 403
+    site.send("POST", "/index", {"path": str(repo.root)})
+    until(lambda: shop.name in str(site.get("/repositories")))
+    site.send("POST", "/index", {"repository": shop.name})
+    until(lambda: all(job["state"] not in BUSY for job in site.get("/index")))
+    assert [(job["state"], job["detail"][0] != "0") for job in site.get("/index")] == [
+        ("done", True)
+    ] * 2
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_schemathesis_finds_no_server_error(site, shop, request, database):
+    """Offline and with no worker, so that nothing which it invents is fetched, called or run."""
+    if database == "postgresql":
+        site.variables["DATABASE_URL"] = request.getfixturevalue("postgres_url")
+    site.serve(WORKER_CONCURRENCY=0)
+    worker = site.start("worker")
+    until(lambda: site.get("/repositories"))
+    asked = {"diff": diff_of("a.py", broken("a")), "repository": shop.name}
+    review = site.finished(site.send("POST", "/reviews", asked)["id"])
+    worker.terminate()
+    worker.wait()
+    known = f'review_id = "{review["id"]}"\nkey = "{review["repository"]}"\ninstallation = 1\n'
+    (site.folder / "schemathesis.toml").write_text(f"[parameters]\n{known}")
+    argv = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/openapi.json"]
+    argv += ["--checks", "not_a_server_error,response_schema_conformance", "--seed", "1"]
+    argv += ["--phases", "fuzzing", "--max-examples", "15", "-H", f"X-API-Key: {API_KEY}"]
+    argv += ["--max-redirects", "0", "--suppress-health-check", "all"]
+    done = subprocess.run(argv, cwd=site.folder, capture_output=True, text=True, check=False)
+    site.close()
+    assert done.returncode == 0, done.stdout + done.stderr
