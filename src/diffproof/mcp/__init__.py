@@ -1,0 +1,1 @@
+"""The MCP server. Only `server`, `roots` and `workers` need the `mcp` extra."""
