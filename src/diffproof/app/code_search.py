@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from diffproof.core.finding import Excerpt
+from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact
 from diffproof.core.settings import Settings
 from diffproof.impact.passages import passages
@@ -87,6 +88,8 @@ class Index:
 
 def places(tree: Tree, path: str) -> dict[Place, str]:
     """The passages of a file, each with its redacted text."""
+    if len(tree.text(path) or "") > MAX_SOURCE_BYTES:
+        return {}
     found = {}
     for symbol, line, end_line in passages(tree, path):
         text = "\n".join(tree.excerpt(path, line, end_line).lines)

@@ -15,7 +15,6 @@ from diffproof.app.options import Options
 from diffproof.app.review_search import marker
 from diffproof.core.change import Target
 from diffproof.core.errors import ModelError, UsageError
-from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact
 from diffproof.llm.embeddings import Embedder
 from diffproof.store import code, code_search, repositories
@@ -52,7 +51,7 @@ def index(
     folder: Path, options: Options, progress: Progress = unwatched, revision: str | None = None
 ) -> Indexed:
     """Index the work tree, or a commit under that commit's own policy."""
-    with _opened(folder, options, revision) as opened:
+    with open_index(folder, options, revision) as opened:
         return _update(opened, progress)
 
 
@@ -67,19 +66,19 @@ def search(
     """Bring the index up to date, then give the best passages and the state of the index."""
     if not query.strip():
         raise UsageError("There is nothing to search for.", "Give a name or a description.")
-    with _opened(folder, options, revision) as opened:
+    with open_index(folder, options, revision) as opened:
         state = _update(opened, progress)
         return opened.search(query, limit, None if state.problem else opened.model), state
 
 
 def clear(folder: Path, options: Options) -> None:
-    with _opened(folder, options, None) as opened, opened.store.writing() as db:
+    with open_index(folder, options) as opened, opened.store.writing() as db:
         code.remove(db, opened.project.key)
         marker(opened.store, opened.project).unlink(missing_ok=True)
 
 
 @contextmanager
-def _opened(folder: Path, options: Options, revision: str | None) -> Iterator[Index]:
+def open_index(folder: Path, options: Options, revision: str | None = None) -> Iterator[Index]:
     target = Target(kind="snapshot")
     if revision:
         target = Target(kind="span", base=revision, head=revision, untrusted=True)
@@ -138,7 +137,7 @@ def _update_words(opened: Index, progress: Progress) -> tuple[int, int]:
         found = {
             place: code.terms(place, text)
             for path in paths
-            if not opened.excluded(path) and len(tree.text(path) or "") <= MAX_SOURCE_BYTES
+            if not opened.excluded(path)
             for place, text in places(tree, path).items()
         }
         with store.writing() as db:

@@ -89,6 +89,6 @@ def _summary(state: "Indexed") -> str:
 
 def _preview(hit: "Hit") -> str:
     excerpt = hit.excerpt
-    heading = safe.line(f"{excerpt.path}:{excerpt.start}-{excerpt.end}  {hit.symbol}").rstrip()
+    heading = safe.line(f"{excerpt.path}:{excerpt.start}-{excerpt.end} {hit.symbol}").rstrip()
     lines = [line for line in excerpt.lines if line.strip()][:PREVIEW_LINES]
     return "\n".join([heading, *(f"    {line}" for line in lines)])
