@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 
 from diffproof.app.naming import pull_name
 from diffproof.evals.cases import Case
+from diffproof.github.pulls import Pull
 from diffproof.github.triggers import Trigger
+from diffproof.server.delegation.policy import CiJob
 from diffproof.server.service import Service
 from diffproof.server.telemetry import correlation_of
 from diffproof.store import jobs, tenants
@@ -63,8 +65,13 @@ class Index(Struct, frozen=True, kw_only=True, tag="index"):
     folder: str | None = None  # Unset: the default branch on GitHub.
 
 
-Task = ReviewDiff | ReviewPull | Obey | Merged | Reconcile | Evaluate | Index
-CHORES = ("command", "merged", "reconcile")  # Their rows are of no interest for long.
+class RunCi(Struct, frozen=True, kw_only=True, tag="ci"):
+    pull: Pull
+    job: CiJob
+
+
+Task = ReviewDiff | ReviewPull | Obey | Merged | Reconcile | Evaluate | Index | RunCi
+CHORES = ("command", "merged", "reconcile", "ci")  # Their rows are of no interest for long.
 
 
 def add(

@@ -18,6 +18,7 @@ from diffproof.github.pulls import Pull, get_pull, writers
 from diffproof.render import safe
 from diffproof.render.pull_request import CHECK_LIMIT
 from diffproof.server import policy, tasks
+from diffproof.server.delegation import ci, reviewing
 from diffproof.server.jobs import clones
 from diffproof.server.jobs.diffs import recorded
 from diffproof.server.jobs.turn import Later, Turn
@@ -48,12 +49,15 @@ def begin(turn: Turn, task: ReviewPull) -> None:
             turn.move_within(db, "skipped", detail="The latest commit has its review.")
         else:
             turn.move_within(db, "running", head=pull.head, request=pinned)
+            ci.add_jobs(turn, db, task, pull)
 
 
 def review(turn: Turn, task: ReviewPull) -> None:
     service, job, pull = turn.service, turn.job, pinned_pull(task)
     client, host = service.hub.client(job.installation), service.hub.host
     remote = Remote(host.clone_url(pull.repo), host, client.token)
+    options = turn.options(flags=task.flags, review_id=job.id)
+    delegated = reviewing.analyse(turn, check_of(turn, pull), options, task.post)
     if task.post:
         open_checks.show(client, check_of(turn, pull), "Reviewing", f"[Watch it]({turn.page}).")
     with clones.in_use(job.repository) as clone:
@@ -63,9 +67,11 @@ def review(turn: Turn, task: ReviewPull) -> None:
         reviewed = review_pull(
             clone.root,
             pull,
-            turn.options(flags=task.flags, review_id=job.id),
+            options,
             pull_commands.history_for(task.trigger, pull, past),
             turn.emit,
+            checks=[delegated.said],
+            delegated=delegated.answer,
         )
     recorded(turn, reviewed.review)
     with service.store.writing() as db:

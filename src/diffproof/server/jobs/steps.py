@@ -13,6 +13,7 @@ from diffproof.core.errors import DiffproofError, ToolError
 from diffproof.core.redaction import redact
 from diffproof.github.errors import RateLimited, Unavailable
 from diffproof.server import tasks
+from diffproof.server.delegation import ci
 from diffproof.server.jobs import chores, diffs, endings, pulls, reconciling
 from diffproof.server.jobs.turn import Later, Turn, Unwanted
 from diffproof.server.service import Service
@@ -34,6 +35,7 @@ STEPS: dict[tuple[str, str], Step] = {
     ("eval", "running"): chores.evaluate,
     ("index", "running"): chores.index,
     ("reconcile", "running"): reconciling.reconcile,
+    **ci.STEPS,
 }
 LONG_KINDS = {"eval": 24, "index": 4}  # Their time limits, as multiples of a review's.
 # Outages are waited out for about 20 minutes, and for a day to conclude a check run.

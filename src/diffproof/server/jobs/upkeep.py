@@ -9,7 +9,7 @@ from diffproof.server.jobs import clones, desk, queue, steps
 from diffproof.server.jobs.queue import Queue
 from diffproof.server.service import Service
 from diffproof.server.telemetry import log
-from diffproof.store import admission, audit, inbox, jobs, recording, spending
+from diffproof.store import admission, audit, delegations, inbox, jobs, recording, spending
 from diffproof.store.jobs import BUSY, J
 from diffproof.store.records import DAY, day_of
 from diffproof.store.tenants import OWN, Place
@@ -74,6 +74,7 @@ def tidy(service: Service, waiting: Queue) -> None:
         jobs.lock(db)
         inbox.prune(db, before)
         jobs.prune(db, tasks.CHORES, before)
+        delegations.forget_ended(db, time.time())
         spending.prune(db, day_of(before))
     waiting.prune()
     clones.trim(service.settings.clone_cache_mb * MB)

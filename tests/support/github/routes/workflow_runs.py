@@ -15,7 +15,7 @@ ISSUER = "/_services/token"
 
 
 @cache
-def signing_key(name="published"):
+def signing_key(name):
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
@@ -124,5 +124,5 @@ def discover(call):
 
 @route(f"GET {ISSUER}/.well-known/jwks", rest=False)
 def list_keys(_):
-    key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key().public_key(), as_dict=True)
+    key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key("published").public_key(), as_dict=True)
     return {"keys": [key | {"kid": "published", "alg": "RS256", "use": "sig"}]}
