@@ -20,7 +20,7 @@ def command(port: int, no_open: bool) -> None:
     from diffproof.server.pages import local
 
     def announce(link: str) -> None:
-        say("The dashboard is running. Ctrl-C stops it.", err=True)
+        say("The dashboard is at this link, until you press Ctrl-C:", err=True)
         click.echo(link)
 
     local.run(port, announce, open_browser=not no_open)

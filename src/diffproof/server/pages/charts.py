@@ -66,4 +66,4 @@ def by_day(
 def _round_up(value: float) -> float:
     """To a round number whose half is one too."""
     unit = 10.0 ** math.floor(math.log10(value))
-    return next(step * unit for step in (1, 2, 4, 6, 8, 10) if step * unit >= value)
+    return next(step * unit for step in (1, 2, 4, 6, 8, 10) if step * unit >= round(value, 9))

@@ -113,7 +113,7 @@ def colours(path: str, lines: Sequence[Line]) -> list[Markup]:
 
 
 def row(style: str, old: int | None, new: int | None, code: Markup) -> str:
-    """Not in a template, which would take five times as long over a large diff."""
+    """Not in a template, because a large diff has thousands."""
     numbers = f'data-old="{old or ""}" data-new="{new or ""}"'
     return f'<div class="line {style}"><i {numbers}></i><code>{code}</code></div>'
 

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 
 from diffproof.core.wording import count
 from diffproof.render import safe
+from diffproof.store.history import Summary
 
 UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 MONTH = 30 * 86_400
@@ -27,14 +28,22 @@ def reveal(text: str) -> str:
 
 def prose(text: str) -> Markup:
     """Text in which only `inline code` keeps its meaning."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(reveal(text))))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(reveal(text)))))
 
 
-def heading(title: str) -> str:
-    """A review's title, for the start of a line."""
-    short = COMMIT.sub(r"\1", title)
-    ordinary = re.match(r"(commit|patch|pull|merge|staged|uncommitted|the)\b(?![/_.-])", short)
-    return short[0].upper() + short[1:] if ordinary else short
+def heading(row: Summary) -> str:
+    """What a review is of, in the words that its author would use."""
+    if row.pull_request:
+        return f"Pull request #{row.pull_request}"
+    title = short(row.title).partition(" (merge base ")[0]
+    branch = (row.change or "").partition("branch:")[2]
+    if not re.match(r"(commit|patch|merge|staged|uncommitted)( (?!against)|$)", title):
+        return title  # It starts with the name of a revision.
+    return title[0].upper() + title[1:] + (f" on {branch}" if branch else "")
+
+
+def short(text: str) -> str:
+    return COMMIT.sub(r"\1", text)
 
 
 def words(name: str) -> str:
@@ -43,7 +52,7 @@ def words(name: str) -> str:
 
 def when(moment: float) -> Markup:
     at, gone = datetime.fromtimestamp(moment, UTC), time.time() - moment
-    spans = (count(int(abs(gone) // size), unit) for unit, size in UNITS if abs(gone) >= size)
+    spans = (count(round(abs(gone) / size), unit) for unit, size in UNITS if abs(gone) >= size)
     span = next(spans, "")
     text = "just now" if not span else f"{span} ago" if gone > 0 else f"in {span}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
@@ -76,4 +85,4 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-FILTERS = (prose, heading, words, when, day, money, duration, number, percent, count)
+FILTERS = (prose, heading, short, words, when, day, money, duration, number, percent, count)

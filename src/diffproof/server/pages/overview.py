@@ -28,7 +28,8 @@ def overview(visit: Visit, days: Days = 30, repository: str = "") -> Response:
         noisiest = figures.noisiest(db, scope, period[0], MOST_ROWS)
         speeds = figures.speeds(db, scope, period[0])
     stacked = {day: {s: n[s] for s in STACKED if s in n} for day, n in counted.items()}
-    rates = {d: {"passed": r} for d, n in counted.items() if (r := _pass_rate(n)) is not None}
+    rated = {day: rate for day, n in counted.items() if (rate := _pass_rate(n)) is not None}
+    rates = {day: {"passed": rate, "not_passed": 1 - rate} for day, rate in rated.items()}
     statuses = sum(map(Counter, counted.values()), Counter[str]())
     return visit.show(
         "overview",
