@@ -102,6 +102,7 @@ async def test_bad_input_is_a_tool_error_with_the_remedy(project):
         assert "not an open folder" in await refusal(client, "review_changes", folder="..")
         assert "review_changes" in await refusal(client, "review_diff", diff=" \n")
         assert "bug" not in await refusal(client, "review_diff", diff="not a diff")
+        assert "outside" in await refusal(client, "remember", text="A fact.", path="../a.py")
         assert "some text" in await refusal(client, "remember", text=" ")
         assert (await ask(client, "review_changes"))["status"] == "skipped"
 

@@ -51,6 +51,8 @@ def call(
                 return results.Notes(notes=tuple(found), notices=tuple(memory.notices))
     assert isinstance(given, tools.Remember)
     about = os.path.relpath(folder / given.path, folder) if given.path else None
+    if about and Path(about).is_relative_to(os.pardir):
+        raise UsageError(f"'{given.path}' is outside {folder}.", "Give a path from its root.")
     note = Note(text=given.text, type=given.type, path=about, origin="added by an agent")
     with _memory(folder, options) as memory:
         return results.Kept(id=memory.add(note).id, notices=tuple(memory.notices))

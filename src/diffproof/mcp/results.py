@@ -42,7 +42,7 @@ class Reviewed(Result, frozen=True, kw_only=True):
     skipped: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
-    cost_usd: float = 0.0
+    cost_usd: float | None = None
 
 
 class Changed(Result, frozen=True, kw_only=True):
@@ -97,13 +97,14 @@ def of_review(review: Review) -> Reviewed:
         skipped=_some(skipped),
         gaps=_some([f"{gap.what}: {gap.reason} {gap.remedy}".strip() for gap in review.gaps]),
         notices=review.notices,
-        cost_usd=review.usage.cost_usd,
+        cost_usd=review.usage.cost_usd or None,
     )
 
 
 def of_impact(impact: Impact, otherwise: str) -> Affected:
     """`otherwise` is what to say when nothing was found."""
-    most_used = sorted(impact.altered, key=lambda altered: -altered.use_count)
+    telling = (altered for altered in impact.altered if altered.use_count or altered.how != "added")
+    most_used = sorted(telling, key=lambda altered: -altered.use_count)
     changed = tuple(
         Changed(
             name=altered.name,
@@ -135,7 +136,7 @@ def _of_finding(finding: Finding) -> Found:
     cited = (
         f"{_at(c.path, c.line)}{' (before the change)' * (c.side == 'base')}: {c.detail}"
         for c in finding.evidence
-        if c.detail not in (finding.title, finding.message)
+        if c.kind != "tool" or c.detail.split(": ", 1)[-1] not in finding.message
     )
     return Found(
         id=finding.id,

@@ -79,7 +79,9 @@ class Remember(Arguments, frozen=True, kw_only=True):
 
     text: Annotated[str, Meta(description="One fact, in a sentence or two.")]
     type: NoteType = "learning"
-    path: Annotated[str, Meta(description="The file that it is about, from the root.")] = ""
+    path: Annotated[
+        str, Meta(pattern=NO_NUL, description="The file that it is about, from the root.")
+    ] = ""
 
 
 class Tool(Struct, frozen=True):
