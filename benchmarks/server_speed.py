@@ -8,7 +8,9 @@ server, so its own CPU time, its children's included, is given too. Linux only.
 
 import argparse
 import asyncio
+import gc
 import json
+import multiprocessing
 import os
 import statistics
 import sys
@@ -21,11 +23,21 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.github import GitHub
 from support.github.fixtures import SHOP, broken
 from support.github.routes.apps import app_of
-from support.github.workflow import example
+from support.github.workflow import pull_event
 from support.postgres import Postgres
-from support.serving import BUSY, Deployment, clean_folder, diff_of, pull_payload, signed, until
+from support.serving import (
+    BUSY,
+    Deployment,
+    about,
+    clean_folder,
+    diff_of,
+    pull_payload,
+    signed,
+    until,
+)
 
 RATE, SECONDS, CONNECTIONS = 200, 10, 64
+REAL_PULLS = 40
 PATIENCE = 1800
 
 
@@ -42,23 +54,32 @@ def footprint(process):
 
 
 def webhooks(site, server, _):
-    """GitHub's example payload, each one different, and each making a job that a worker starts."""
-    repo, payload, requests = site.github.repos["acme/shop"], example("pull_request", "opened"), []
-    pull = pull_payload(repo.open_pull({"a.py": broken("a")}))
+    """GitHub's example payload, each making a job. Real reviews run all the while."""
+    repo, requests = site.github.repos["acme/shop"], []
+    pulls = [repo.open_pull({"a.py": broken(f"name{n}")}) for n in range(REAL_PULLS)]
+    payloads = [pull_event(pull).payload | about(repo) for pull in pulls]
     for number in range(RATE * SECONDS):
-        whole = payload["pull_request"] | pull["pull_request"] | {"number": 1000 + number}
-        body = json.dumps(payload | pull | {"pull_request": whole}).encode()
+        payload = payloads[number % REAL_PULLS]
+        numbered = payload["pull_request"] | {"number": number + 1}
+        body = json.dumps(payload | {"pull_request": numbered}).encode()
         headers = signed(body) | {"Host": "127.0.0.1", "Content-Length": len(body)}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         requests.append(f"POST /webhook HTTP/1.1\r\n{head}\r\n".encode() + body)
     before = cpu_seconds(server)
-    waits = asyncio.run(asyncio.wait_for(_send(site.variables["PORT"], requests), SECONDS * 6))
+    # In this process, the load would share the GIL with the stand-in.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        waits = pool.apply_async(_load, [site.variables["PORT"], requests]).get(SECONDS * 9)
     cuts = statistics.quantiles(waits, n=100)
     print(
         f"webhooks: {len(waits)} of {len(requests[0]) // 1000} kB at {RATE} a second: "
         f"p50 {cuts[49] * 1000:.0f} ms, p99 {cuts[98] * 1000:.0f} ms, "
         f"{cpu_seconds(server) - before:.1f} s of CPU"
     )
+
+
+def _load(port, requests):
+    gc.disable()
+    return asyncio.run(_send(port, requests))
 
 
 async def _send(port, requests):

@@ -152,10 +152,9 @@ def test_a_reader_changes_nothing_and_a_writer_can(admin, acme, github, shop):
 def test_an_installations_settings_need_write_access_to_all_of_it(open_app, github, shop):
     admin, hidden = open_app(), github.create_repo("acme/hidden", {"a.py": ""})
     app_of(github).install(shop, hidden)
-    owner = sign_in(TestClient(admin.app), github, "maintainer", shop, hidden)
-    member = sign_in(TestClient(admin.app), github, "maintainer", shop)
-    path = "/api/v1/installations/1/settings"
-    assert [who.put(path, json={}).status_code for who in (owner, member)] == [200, 403]
+    for seen, status in [([shop], 403), ([shop, hidden], 200)]:
+        user = sign_in(TestClient(admin.app), github, "maintainer", *seen)
+        assert user.put("/api/v1/installations/1/settings", json={}).status_code == status
 
 
 def test_access_that_github_withdraws_ends(open_app, github, shop, monkeypatch):

@@ -132,6 +132,12 @@ def test_the_key_is_rotated(open_app):
         assert "theirs" in tenancy.tenancy_of(service, db, Place(0)).keys.values()
 
 
+def test_a_process_with_another_key_cannot_join_a_shared_database(open_app, postgres_url):
+    open_app(DATABASE_URL=postgres_url)
+    with pytest.raises(Unreadable):
+        open_app(DATABASE_URL=postgres_url, ENCRYPTION_KEY="cd" * 32)
+
+
 def test_one_installations_value_does_not_open_for_another():
     vault = Vault([bytes(32)])
     value = vault.seal(1, b"key")

@@ -58,9 +58,13 @@ def _check_run(client: Client, pull: Pull, scope: str, check: Check, url: str) -
     if run and run["external_id"] == identity:
         sent = run["output"]["annotations_count"]
     else:
-        fields = {"name": check.name, "head_sha": pull.head, "external_id": identity}
-        fields |= {"status": "completed", "conclusion": check.conclusion, "details_url": url}
-        run, sent = client.write("POST", path, {**fields, "output": output(0)}), BATCH
+        fields = {"external_id": identity, "details_url": url, "output": output(0)}
+        fields |= {"status": "completed", "conclusion": check.conclusion}
+        if run and run["status"] != "completed":  # The server opened it when the review began.
+            client.write("PATCH", f"{path}/{run['id']}", fields)
+        else:
+            run = client.write("POST", path, fields | {"name": check.name, "head_sha": pull.head})
+        sent = BATCH
     for start in range(sent, len(check.annotations), BATCH):
         client.write("PATCH", f"{path}/{run['id']}", {"output": output(start)})
 

@@ -1,8 +1,6 @@
 """The web application."""
 
 from functools import cache, partial
-from importlib import import_module
-from importlib.util import find_spec
 
 from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,6 +11,7 @@ from starlette.requests import HTTPConnection
 from diffproof import __version__
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.redaction import redact_all
+from diffproof.server import pages
 from diffproof.server.api import as_json, describe
 from diffproof.server.errors import Problem, explain
 from diffproof.server.guard import Guard
@@ -52,9 +51,7 @@ def create_app(service: Service) -> FastAPI:
         app.add_middleware(
             CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
         )
-    # The dashboard's pages join with `install(app)`; `running.serve(settings)` runs it all.
-    if find_spec("diffproof.server.pages"):
-        getattr(import_module("diffproof.server.pages"), "install", lambda _: None)(app)
+    pages.install(app)
     return app
 
 

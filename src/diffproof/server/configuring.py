@@ -74,6 +74,8 @@ def get(service: Service, viewer: Viewer, owner: Owner) -> Configured:
 
 def save(service: Service, viewer: Viewer, owner: Owner, given: Policy) -> Configured:
     """In place of all that was set there. A provider without `key` keeps the one that it has."""
+    if isinstance(owner, int) and not viewer.admin and viewer.sees_installation(owner):
+        service.hub.sync(owner)  # It may have gained a repository that this user cannot see.
     with service.store.writing() as db:
         place = _place(db, viewer, owner, write=True)
         given = replace(given, review=policy.checked_review(given.review))

@@ -10,6 +10,7 @@ from diffproof.core.errors import UsageError
 from diffproof.github.apps import app_token, installation_token
 from diffproof.github.client import Client
 from diffproof.github.host import Host
+from diffproof.github.installations import repository_names
 from diffproof.github.manifest import AppCredentials
 from diffproof.server.settings import ServerSettings
 from diffproof.server.vault import Vault
@@ -63,6 +64,15 @@ class Hub:
             if known.id and not self._app:
                 self._app = Client(self.host, app_token(known.id, known.private_key))
             return self._app
+
+    def sync(self, installation: int) -> None:
+        """Ask GitHub which repositories an installation has."""
+        names = set(repository_names(self.client(installation)))
+        with self._store.writing() as db:
+            known = {repository.name for repository in tenants.repositories(db, installation)}
+            tenants.drop(db, installation, known - names)
+            for name in sorted(names - known):
+                tenants.host(db, installation, name)
 
     def _client(self, installation: int) -> Client:
         if installation != OWN and (app := self.app()):

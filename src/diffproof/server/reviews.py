@@ -23,7 +23,6 @@ from diffproof.store.history import Filter, Summary
 from diffproof.store.jobs import J, Job, State
 from diffproof.store.records import FileDiff, Happened, Project
 from diffproof.store.repositories import within
-from diffproof.store.tenants import OWN
 
 MAX_NOTE = 2000
 # For a review that ran outside the server, and so has no job.
@@ -178,8 +177,6 @@ def _add_pull(
     if not (viewer.admin and (hub.has_token or service.settings.local)):
         viewer.project(db, project.key, write=True)
     post = not service.settings.local if asked.post is None else asked.post
-    if post and not service.settings.local:
-        tenants.host(db, OWN, name)
     trigger = Trigger(repo=name, number=number, pull=None, cause="comment")
     task = tasks.ReviewPull(trigger=trigger, post=post, flags=flags)
     return found(tasks.add_pull(service, db, task, project), "pull request")

@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
@@ -46,7 +47,7 @@ def work(settings: ServerSettings, listen: bool) -> None:
             with _listening(settings) as listener:
                 _answer(create_worker_app(service), listener)
         else:
-            _settle_memory()
+            _tune_interpreter()
             service.stopping.wait()
 
 
@@ -70,13 +71,15 @@ def _answer(app: FastAPI, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
-    _settle_memory()
+    _tune_interpreter()
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 
-def _settle_memory() -> None:
+def _tune_interpreter() -> None:
     """The CLI hardly collects garbage, which suits only a short run."""
+    # A request gives up the GIL many times, and waits this long each time while a review runs.
+    sys.setswitchinterval(0.0005)
     gc.collect()
     gc.freeze()
     gc.set_threshold(5000, 10, 10)

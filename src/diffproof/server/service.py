@@ -16,6 +16,7 @@ from diffproof.app.models import check_models
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
 from diffproof.llm.endpoints import is_loopback
+from diffproof.server.database import open_store
 from diffproof.server.hub import Hub
 from diffproof.server.metrics import Metrics
 from diffproof.server.settings import ServerSettings, variable
@@ -58,7 +59,7 @@ def open_service(settings: ServerSettings) -> Iterator[Service]:
             )
     values = msgspec.to_builtins(config.settings)
     operator = {key: values[key] for key in config.origins if key not in NOT_FOR_JOBS}
-    with closing(Store.local() if settings.local else Store(settings.database_url)) as store:
+    with closing(open_store(settings)) as store:
         vault = open_vault(settings, store)
         hub = Hub(settings, reachable_host(Options()), store, vault)
         hub.app()

@@ -15,11 +15,13 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from diffproof.core.errors import DiffproofError
 from diffproof.server.settings import ServerSettings
-from diffproof.store import sealed
+from diffproof.store import jobs, sealed, tenants
 from diffproof.store.access import Store
+from diffproof.store.tenants import OWN, Place
 from diffproof.workspace.files import write_whole
 
 HEADER, NONCE = 5, 12
+WITNESS = Place(OWN, "key check")
 
 
 class Unreadable(DiffproofError):
@@ -78,4 +80,10 @@ def open_vault(settings: ServerSettings, store: Store) -> Vault:
     keys += [file.read_text()] if file.exists() else []
     vault = Vault([bytes.fromhex(key) for key in keys])
     vault.check(store)
+    with store.writing() as db:
+        # On a shared database, a process with another key must not start and take our jobs.
+        if db.dialect.name == "postgresql":
+            jobs.lock(db)
+            if not tenants.sealed(db, WITNESS):
+                tenants.set_sealed(db, WITNESS, {"witness": vault.seal(OWN, b"")})
     return vault

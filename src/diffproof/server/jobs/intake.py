@@ -1,6 +1,7 @@
 """Turn the deliveries in the inbox into jobs. Nothing here waits for the network."""
 
 import re
+import time
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -21,19 +22,22 @@ from diffproof.store.jobs import J
 from diffproof.store.records import Project
 from diffproof.store.tenants import OWN, Installation
 
-BATCH = 20  # Few enough that a webhook's own write hardly waits.
+BATCH, BATCH_SECONDS = 20, 0.01  # So little that a webhook's own write hardly waits.
 MALFORMED = (DiffproofError, KeyError, TypeError, AttributeError, ValueError, RecursionError)
 
 
 def take(service: Service) -> bool:
     """Returns whether there may be more."""
     with service.store.reading() as db:
-        if not inbox.depth(db):
+        if not inbox.oldest(db, 1):
             return False
     with service.store.writing() as db:
         jobs.lock(db)
-        deliveries = inbox.oldest(db, BATCH)
+        deliveries, read, started = inbox.oldest(db, BATCH), 0, time.monotonic()
         for delivery in deliveries:
+            if read and time.monotonic() > started + BATCH_SECONDS:
+                break
+            read += 1
             correlation = correlation_of(delivery.delivery)
             with service.telemetry.span("webhook", correlation, event=delivery.event):
                 try:
@@ -44,8 +48,8 @@ def take(service: Service) -> bool:
                     outcome = f"it is not as GitHub sends it ({type(error).__name__})"
                     service.metrics.errors.labels("webhook").inc()
                 log.info("Delivery %s: %s.", delivery.delivery, outcome)
-        inbox.erase(db, deliveries)
-    return len(deliveries) == BATCH
+        inbox.erase(db, deliveries[:read])
+    return read == BATCH or read < len(deliveries)
 
 
 def _act(service: Service, db: Connection, delivery: Delivery, correlation: str) -> str:

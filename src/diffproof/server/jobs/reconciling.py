@@ -35,12 +35,7 @@ def _sync_installations(service: Service) -> set[int]:
         with service.store.writing() as db:
             tenants.save(db, Installation(one.id, one.account, one.suspended))
         if not one.suspended:
-            names = installations.repository_names(service.hub.client(one.id))
-            with service.store.writing() as db:
-                known = {repository.name for repository in tenants.repositories(db, one.id)}
-                tenants.drop(db, one.id, known - set(names))
-                for name in sorted(set(names) - known):
-                    tenants.host(db, one.id, name)
+            service.hub.sync(one.id)
     return {one.id for one in listed if not one.suspended}
 
 

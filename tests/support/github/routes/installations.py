@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from support.github.repos import user
 from support.github.routes.apps import app_of, signed_in_app
 from support.github.routing import found, route
 
@@ -41,7 +42,8 @@ def list_users_repositories(call):
 @route("GET /repos/{owner}/{repo}/pulls")
 def list_pulls(call):
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    pulls = [pull for pull in reversed(call.repo.pulls.values()) if pull.state == "open"]
+    state = call.query.get("state", "open")
+    pulls = [pull for pull in reversed(call.repo.pulls.values()) if state in (pull.state, "all")]
     if head := call.query.get("head"):
         pulls = [pull for pull in pulls if pull.branch == head.partition(":")[2]]
     return call.page([pull.json() | {"updated_at": now} for pull in pulls])
@@ -49,7 +51,10 @@ def list_pulls(call):
 
 @route("GET /repos/{owner}/{repo}/commits")
 def list_commits(call):
-    return call.page([{"sha": sha} for sha in call.repo.bare.git("rev-list", "main").split()])
+    start, path = call.query.get("sha", "main"), call.query.get("path")
+    log = call.repo.bare.git("log", "--format=%H %an", start, "--", *filter(None, [path]))
+    rows = [line.split(" ", 1) for line in log.splitlines()]
+    return call.page([{"sha": sha, "author": user(name)} for sha, name in rows])
 
 
 def as_json(github, id_):
