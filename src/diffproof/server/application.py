@@ -13,6 +13,7 @@ from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.redaction import redact_all
 from diffproof.server import pages
 from diffproof.server.api import as_json, describe
+from diffproof.server.delegation import callbacks
 from diffproof.server.errors import Problem, explain
 from diffproof.server.guard import Guard
 from diffproof.server.health import Health
@@ -44,6 +45,7 @@ def create_app(service: Service) -> FastAPI:
     app = create_worker_app(service)
     for router in [webhook.router, auth.router, docs.router, *(api.router for api in APIS)]:
         app.include_router(router)
+    app.include_router(callbacks.router)
     app.state.letterbox = webhook.Letterbox(service)
     app.state.describe = cache(partial(describe, app, APIS))
     if origins := [origin.rstrip("/") for origin in service.settings.cors_origins]:
