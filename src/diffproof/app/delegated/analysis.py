@@ -78,7 +78,7 @@ def _fits(workspace: Workspace, finding: Finding) -> bool:
 
 
 def _concealed(workspace: Workspace, analysis: Analysis) -> Iterator[Concealed]:
-    paths = {path for file in workspace.change.files for path in (file.path, file.old_path)}
+    paths = {path for f in workspace.change.files for path in (f.path, f.old_path or f.path)}
     paths |= {finding.path for finding in analysis.findings}
     for side in ("base", "head"):
         tree = getattr(workspace, side)

@@ -30,9 +30,10 @@ def run_profile(clone: Path, order: Order, profile: Profile) -> Ran:
         limit.start()
         try:
             run = TestRunner(workspace, Settings(tests=tests)).run(workspace.head, "")
-        except ToolError:
+        except ToolError as error:
             if time.monotonic() - started < seconds:
-                raise
+                # A CI job takes nothing from the [tests] settings, which the error speaks of.
+                raise ToolError(error.problem.replace("`tests.setup`", "The setup")) from None
             return Ran("timed_out", "The dependencies were still being installed.")
         finally:
             limit.cancel()

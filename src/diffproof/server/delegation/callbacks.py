@@ -86,10 +86,12 @@ def _take(service: Service, sent: Delegation, body: bytearray) -> None:
     kind = Ran if unpack(sent.task, Order).profile else Analysed
     try:
         given: Answer = msgspec.json.decode(body, type=kind | Failed)
+        # Redaction can lengthen a text past its limit, and what is stored must open again.
+        given = msgspec.convert(msgspec.to_builtins(redact_all(given)), kind | Failed)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         remedy = "Install the server's release of diffproof on the runner."
         raise UsageError(f"The answer is not valid: {str(error)[:200]}.", remedy) from None
-    packed = pack(redact_all(given))
+    packed = pack(given)
     # A run that never had the order can only say that it failed.
     origins = WAITING if isinstance(given, Failed) else ("claimed",)
     with service.store.writing() as db:
