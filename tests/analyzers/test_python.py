@@ -328,6 +328,19 @@ def test_a_tool_that_fails_is_never_clean(repo, monkeypatch, tmp_path, script):
         analyse(repo, {}, {"a.py": "a = 1\n"})
 
 
+def test_with_no_use_for_leads_only_a_finding_calls_for_base(repo, monkeypatch):
+    runs = []
+    real = tools.ty
+    monkeypatch.setattr(tools, "ty", lambda *args: runs.append(1) or real(*args))
+    repo.commit({"a.py": CART})
+    repo.write({"a.py": CART + "Cart().owner.name()\n"})
+    assert not check.run(replace(repo.job(), wants_leads=False)).leads
+    assert len(runs) == 1
+    repo.write({"a.py": CART + "Cart().owner.name()\nprint(missing)\n"})
+    findings = check.run(replace(repo.job(), wants_leads=False)).findings
+    assert findings and findings == check.run(repo.job()).findings
+
+
 def test_base_is_analysed_only_for_candidates_and_only_once(repo, monkeypatch):
     runs = []
     real = tools.ty

@@ -1,5 +1,6 @@
 """What an analyzer is given, and what it must provide."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ class Job(Struct, frozen=True):
     settings: Settings
     cache: Cache
     hurried: bool = False  # A commit is waiting, so slow and networked tools stay out.
+    wants_leads: bool = True  # Only a model can follow them up.
 
 
 class Analyzer(Protocol):
@@ -22,3 +24,10 @@ class Analyzer(Protocol):
 
     def run(self, job: Job) -> Analysis:
         """Report what the change introduced. Raise ToolError if that cannot be known."""
+
+
+class Starter(Analyzer, Protocol):
+    """One that waits for a program. Threads share one core, so it starts before any of them."""
+
+    def start(self, job: Job) -> Callable[[], Analysis]:
+        """Start the program. The function returned does the rest of `run`."""

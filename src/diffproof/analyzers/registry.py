@@ -1,13 +1,14 @@
 """Run the analyzers side by side, and join what they found."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.analyzers.job import Analyzer, Job
+from diffproof.analyzers.job import Analyzer, Job, Starter
 from diffproof.core.errors import ToolError, unknown_name
 from diffproof.core.events import Emit, Event
 from diffproof.core.finding import SEVERITIES, Finding
@@ -21,19 +22,23 @@ class Entry(Struct, frozen=True):
     module: str  # Imported only for a change that has files for it.
     tools: dict[str, str]  # What each of its tools checks.
     extensions: frozenset[str] = frozenset()  # Empty for every file.
+    moves: bool = False  # It also wants a file of any kind that is deleted or renamed.
+    head_start: bool = False  # It is a `Starter`.
 
 
 PYTHON_TOOLS = {"ruff": "Python: sure bugs in a file", "ty": "Python: broken uses across files"}
-# Those that wait for other programs come first, so that the rest run meanwhile.
+IMPORTS_TOOL = {"imports": "JavaScript and TypeScript: broken imports"}
+SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"})
 BUILT_IN = {
-    "python": Entry("python.check", PYTHON_TOOLS, frozenset({"py", "pyi", "pyw"})),
+    "python": Entry("python.check", PYTHON_TOOLS, frozenset({"py", "pyi", "pyw"}), head_start=True),
     "secrets": Entry("secrets", {"secrets": "Keys, tokens and passwords in any text"}),
-    "imports": Entry("imports.check", {"imports": "JavaScript and TypeScript: broken imports"}),
+    "imports": Entry("imports.check", IMPORTS_TOOL, SCRIPTS | {"json"}, moves=True),
     "rules": Entry("rules.check", {"rules": "Injection, TLS, swallowed errors, debuggers"}),
     "syntax": Entry("syntax", {"syntax": "Conflict markers and broken syntax"}),
     "style": Entry("style", {"style": "TODOs, tabs and long lines, at the strict level"}),
 }
 OUTSIDE = {"outside tools": Entry("outside.check", {})}
+ALL = BUILT_IN | OUTSIDE
 IMPACT_TOOL = {"impact": "Names left behind, and changed functions without a test"}
 
 
@@ -50,21 +55,41 @@ def check_tool_names(settings: Settings) -> None:
             raise unknown_name("tool", unknown[0], valid)
 
 
-def analyse(job: Job, emit: Emit, entries: dict[str, Entry] = BUILT_IN | OUTSIDE) -> Analysis:
-    def run(name: str) -> Analysis:
+def analyse(job: Job, emit: Emit, entries: dict[str, Entry] = ALL) -> Analysis:
+    return start(job, emit, entries)()
+
+
+def start(job: Job, emit: Emit, entries: dict[str, Entry] = ALL) -> Callable[[], Analysis]:
+    """Set the analyzers going. The function returned waits for them."""
+
+    def begin(name: str) -> Callable[[], Analysis]:
         emit(Event("started", name))
+        module = f"diffproof.analyzers.{entries[name].module}"
+        if not entries[name].head_start:
+            return lambda: cast(Analyzer, import_module(module)).run(job)
         try:
-            module = import_module(f"diffproof.analyzers.{entries[name].module}")
-            return cast(Analyzer, module).run(job)
+            return cast(Starter, import_module(module)).start(job)
         except ToolError as error:
-            files = job.workspace.change.reviewable()
-            paths = tuple(file.path for file in files if _fits(entries[name], file.path))
-            gap = Gap(what=f"the {name} checks", reason=error.problem, remedy=error.remedy)
-            return Analysis(gaps=(replace(gap, paths=paths),))
+            return partial(_gap, job, name, entries[name], error)
+
+    def finish(name: str, rest: Callable[[], Analysis]) -> Analysis:
+        try:
+            return rest()
+        except ToolError as error:
+            return _gap(job, name, entries[name], error)
         finally:
             emit(Event("finished", name))
 
-    return join(threads.each(run, [name for name in entries if _wanted(name, entries[name], job)]))
+    begun = {name: begin(name) for name in entries if _wanted(name, entries[name], job)}
+    waits = [threads.start(partial(finish, name, rest)) for name, rest in begun.items()]
+    return lambda: join([wait() for wait in waits])
+
+
+def _gap(job: Job, name: str, entry: Entry, error: ToolError) -> Analysis:
+    files = job.workspace.change.reviewable()
+    paths = tuple(file.path for file in files if _fits(entry, file.path))
+    gap = Gap(what=f"the {name} checks", reason=error.problem, remedy=error.remedy, paths=paths)
+    return Analysis(gaps=(gap,))
 
 
 def _wanted(name: str, entry: Entry, job: Job) -> bool:
@@ -73,7 +98,10 @@ def _wanted(name: str, entry: Entry, job: Job) -> bool:
         return False
     if name == "style" and settings.level != "strict" and name not in settings.enabled_tools:
         return False
-    paths = (path for file in job.workspace.change.files for path in (file.path, file.old_path))
+    files = job.workspace.change.files
+    if entry.moves and any(file.status in ("deleted", "renamed") for file in files):
+        return True
+    paths = (path for file in files for path in (file.path, file.old_path))
     return any(path and _fits(entry, path) for path in paths)
 
 

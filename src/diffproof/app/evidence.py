@@ -1,12 +1,12 @@
 """What can be learnt about a change without a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.analyzers.registry import BUILT_IN, analyse, join
+from diffproof.analyzers.registry import BUILT_IN, join, start
 from diffproof.app import recall
 from diffproof.app.request import Request
 from diffproof.core.errors import ToolError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from diffproof.app.delegated.messages import Analysed
 
 NEVER_IGNORED = ("secret", "dependency")
+REDACTED_AHEAD = 200  # Files. Of a larger change, the history keeps only the start.
 
 
 class Evidence(Struct, frozen=True):
@@ -33,9 +34,12 @@ def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     request.recorder.begin(request.workspace.change, request.mode)
     if not request.workspace.change.files:
         return Evidence(Analysis())
+    checks = _start_checks(request, delegated)
     remembered = recall.start(request)
-    checks = threads.start(lambda: _analyse(request, delegated))
+    if request.models:
+        threads.preload("diffproof.app.briefing", "diffproof.engine.run")
     impact = _survey(request)
+    _redact_ahead(request)
     memory = remembered(impact.altered)
     analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
     leads = [lead for lead in _outside_ignored(request, analysis.leads) if not lead.dropped]
@@ -44,13 +48,23 @@ def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     return Evidence(analysis, impact.altered, memory)
 
 
-def _analyse(request: Request, delegated: "Analysed | None") -> Analysis:
+def _start_checks(request: Request, delegated: "Analysed | None") -> Callable[[], Analysis]:
+    job, emit = request.job(), request.emit
     if not delegated:
-        return analyse(request.job(), request.emit)
+        return start(job, emit)
     from diffproof.app.delegated.analysis import take_in
 
-    job, emit = request.job(), request.emit
-    return join([analyse(job, emit, BUILT_IN), take_in(delegated, job, emit)])
+    built_in = start(job, emit, BUILT_IN)
+    return lambda: join([built_in(), take_in(delegated, job, emit)])
+
+
+def _redact_ahead(request: Request) -> None:
+    """The prompts and the history both show the diff, and the tools leave time to prepare it."""
+    workspace = request.workspace
+    for file in workspace.change.reviewable()[:REDACTED_AHEAD]:
+        workspace.head.shown(file.path)
+        if file.old_path and file.removed_lines():
+            workspace.base.shown(file.old_path)
 
 
 def _survey(request: Request) -> Evidence:
@@ -58,6 +72,8 @@ def _survey(request: Request) -> Evidence:
         return Evidence(Analysis())
     request.emit(Event("started", "impact"))
     try:
+        if request.models:
+            request.survey.search_ahead()
         return Evidence(request.survey.analysis(), request.survey.altered())
     except ToolError as error:
         gap = Gap(what="the impact search", reason=error.problem, remedy=error.remedy)

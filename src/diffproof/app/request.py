@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,10 +18,13 @@ from diffproof.core.change import Target
 from diffproof.core.chat import Models
 from diffproof.core.events import Emit, discard
 from diffproof.core.settings import Settings
-from diffproof.impact.survey import Survey
+from diffproof.workspace import threads
 from diffproof.workspace.cache import Cache
 from diffproof.workspace.exclusions import Exclusions, with_skips
 from diffproof.workspace.opening import Workspace, open_workspace
+
+if TYPE_CHECKING:
+    from diffproof.impact.survey import Survey
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -30,7 +34,7 @@ class Request(Struct, frozen=True, kw_only=True):
     settings: Settings
     mode: str
     exclusions: Exclusions
-    survey: Survey
+    survey: "Survey"
     cache: Cache
     models: Models | None  # None when nothing in this review calls for one.
     notices: tuple[str, ...]
@@ -40,12 +44,13 @@ class Request(Struct, frozen=True, kw_only=True):
 
     def job(self) -> Job:
         hurried = self.mode == "quick" and self.target.kind == "staged"
-        return Job(self.workspace, self.settings, self.cache, hurried)
+        wants_leads = self.models is not None
+        return Job(self.workspace, self.settings, self.cache, hurried, wants_leads)
 
     def about(self, workspace: Workspace) -> "Request":
         """The same policy and budget for another change in the same repository."""
         judged = with_skips(workspace, self.exclusions)
-        return replace(self, workspace=judged, survey=Survey(judged, self.exclusions.reason))
+        return replace(self, workspace=judged, survey=_survey(judged, self.exclusions))
 
 
 @contextmanager
@@ -54,6 +59,7 @@ def prepare(
 ) -> Iterator[Request]:
     """Pin the revisions, read the change and resolve the policy."""
     started = time.monotonic()
+    threads.preload("diffproof.impact.survey")
     with ExitStack() as stack:
         opened = stack.enter_context(open_workspace(folder, target))
         config = configuration.load(opened.policy, opened.repository, options)
@@ -74,7 +80,7 @@ def prepare(
             settings=settings,
             mode=mode,
             exclusions=exclusions,
-            survey=Survey(workspace, exclusions.reason),
+            survey=_survey(workspace, exclusions),
             cache=cache,
             models=models,
             notices=config.notices + ((NO_MODEL,) if fell_back else ()),
@@ -82,3 +88,9 @@ def prepare(
             emit=recorder.emit,
             started=started,
         )
+
+
+def _survey(workspace: Workspace, exclusions: Exclusions) -> "Survey":
+    from diffproof.impact.survey import Survey
+
+    return Survey(workspace, exclusions.reason)

@@ -46,8 +46,8 @@ def diffproof() -> None:
 
 
 def main() -> None:
-    # The default collects garbage about 30 times during our imports alone.
-    gc.set_threshold(100_000)
+    # A thread that reads from git would wait 5 ms behind a busy one for each answer.
+    sys.setswitchinterval(0.001)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     try:

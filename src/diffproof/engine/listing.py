@@ -86,7 +86,8 @@ def status_of(file: FileChange) -> str:
 def of_diff(brief: Brief, file: FileChange) -> Listing:
     head = brief.workspace.head.shown(file.path)
     hidden = not file.old_path or (file.status == "renamed" and brief.excluded(file.old_path))
-    base = [] if hidden else brief.workspace.base.shown(file.old_path or "")
+    wanted = file.removed_lines() and not hidden
+    base = brief.workspace.base.shown(file.old_path or "") if wanted else []
     rows = [
         Row(row.sign, row.line, row.text[at : at + WIDTH], row.after_gap and not at)
         for row in _diff_rows(file.hunks, base, head)

@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
 
 from diffproof.impact import text
-from diffproof.workspace.tree import Match, Tree
+from diffproof.workspace.tree import Match, Tree, any_of
 
 # Git cannot compile a much longer expression. Past this, every line is read instead.
 MAX_PATTERN_CHARACTERS = 12_000
@@ -50,15 +49,4 @@ def _holds(line: str, term: str) -> bool:
 def _pattern(terms: list[str]) -> str:
     if sum(map(len, terms)) > MAX_PATTERN_CHARACTERS:
         return r"\w"
-    return rf"(?<!\w){_trie(sorted(terms), 3)}(?!\w)"
-
-
-def _trie(terms: list[str], depth: int) -> str:
-    """Alternatives grouped by their first letters, so that few are tried at each position."""
-    if len(terms) == 1 or not depth:
-        return f"(?:{'|'.join(map(re.escape, terms))})"
-    branches = [
-        re.escape(first) + _trie([term[1:] for term in group], depth - 1)
-        for first, group in groupby(terms, key=lambda term: term[:1])
-    ]
-    return f"(?:{'|'.join(branches)})"
+    return rf"(?<!\w){any_of(terms)}(?!\w)"

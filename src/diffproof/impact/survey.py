@@ -4,22 +4,25 @@ import posixpath
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from diffproof.core.finding import Location
 from diffproof.core.impact import Altered, Impact
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Analysis
-from diffproof.impact import clues, dangling, hints, references, selection, untested
+from diffproof.impact import clues, dangling, untested
 from diffproof.impact.clues import Clue
 from diffproof.impact.edits import Alteration, Edit
-from diffproof.impact.history import History
 from diffproof.impact.mentions import Mentions
 from diffproof.impact.paths import role
 from diffproof.impact.uses import Uses
 from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import extension
+
+if TYPE_CHECKING:
+    from diffproof.impact.history import History
 
 LISTED_USES = 5
 SIBLINGS = 6
@@ -42,6 +45,11 @@ class Survey:
         self._hints: dict[str, list[Clue]] = {}
         self._history: History | None = None
 
+    def search_ahead(self) -> None:
+        """For a caller who will ask for `impact`: then one search serves `analysis` too."""
+        with self._lock:
+            self._search_all()
+
     def analysis(self) -> Analysis:
         """What the same facts show without a model."""
         with self._lock:
@@ -57,6 +65,8 @@ class Survey:
             return self._listed(self._searched)
 
     def impact(self, paths: Sequence[str], tokens: int) -> Impact:
+        from diffproof.impact import selection
+
         with self._lock:
             history = self._search_all()
             chunk = [self._edits[path] for path in sorted(set(paths)) if path in self._edits]
@@ -68,6 +78,8 @@ class Survey:
             return redact_all(Impact(altered=self._listed(direct), context=context, cut=cut))
 
     def references(self, name: str, tokens: int) -> Impact:
+        from diffproof.impact import references
+
         return redact_all(references.find(self._workspace.head, self._allows, name, tokens))
 
     def fan_in(self, path: str) -> int:
@@ -94,8 +106,11 @@ class Survey:
         self._uses.search(found)
         return found
 
-    def _search_all(self) -> History:
+    def _search_all(self) -> "History":
         """One search serves every chunk of the change."""
+        from diffproof.impact import hints
+        from diffproof.impact.history import History
+
         if not self._history:
             history = threads.start(lambda: History(self._workspace))
             for path, edit in self._edits.items():

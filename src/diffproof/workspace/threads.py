@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -30,6 +31,11 @@ def start(job: Callable[[], T]) -> Callable[[], T]:
         return results[0]
 
     return wait
+
+
+def preload(*modules: str) -> None:
+    """Import what will soon be needed, while the caller waits for another program."""
+    start(lambda: [import_module(module) for module in modules])
 
 
 def each(job: Callable[[Item], T], items: Iterable[Item], limit: int = 8) -> list[T]:

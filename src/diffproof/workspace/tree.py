@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,11 +32,23 @@ class Match(NamedTuple):
 
 def decode(data: bytes) -> str:
     """Text with the lines that git counts: CRLF becomes LF, and a lone CR ends nothing."""
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return data.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def any_of(words: Iterable[str], depth: int = 3) -> str:
+    """A pattern for `search`. Words are grouped by their first letters, so that few are tried."""
+    ordered = sorted(words)
+    if len(ordered) == 1 or not depth:
+        return f"(?:{'|'.join(map(re.escape, ordered))})"
+    branches = [
+        re.escape(first) + any_of((word[1:] for word in group), depth - 1)
+        for first, group in groupby(ordered, key=lambda word: word[:1])
+    ]
+    return f"(?:{'|'.join(branches)})"
 
 
 class Tree:

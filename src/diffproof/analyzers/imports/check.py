@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from diffproof.analyzers.baseline import Problem, introduced
 from diffproof.analyzers.ignored import ignored_by_git
 from diffproof.analyzers.imports import tsconfig
+from diffproof.analyzers.imports.exports import DECLARATIONS
 from diffproof.analyzers.imports.graph import SOURCES, Graph
 from diffproof.analyzers.imports.uses import Use, uses_in
 from diffproof.analyzers.job import Job
@@ -74,7 +75,7 @@ def _users(workspace: Workspace, head: Graph, base: Graph) -> set[str]:
         if not file.old_path:
             continue
         lost = set()
-        if file.old_path.endswith(SOURCES) and file.status != "deleted":
+        if file.status != "deleted" and _may_export(base, file.old_path):
             now = head.names(file.path)
             lost = set(base.names(file.old_path) or ()) - set(now) if now is not None else set()
         words |= {re.escape(name) for name in lost - {"default"}}
@@ -90,6 +91,13 @@ def _users(workspace: Workspace, head: Graph, base: Graph) -> set[str]:
         matches = workspace.head.search(pattern, [f"*{suffix}" for suffix in SOURCES])
         found |= {match.path for match in matches}
     return found
+
+
+def _may_export(graph: Graph, path: str) -> bool:
+    """Tests seldom do, and they are slow to parse."""
+    if not path.endswith(SOURCES):
+        return False
+    return "export" in (graph.tree.text(path) or "") or bool(DECLARATIONS.search(path))
 
 
 def _spellings(path: str) -> set[str]:

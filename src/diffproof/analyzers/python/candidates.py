@@ -45,6 +45,13 @@ def chosen(
     return kept
 
 
+def without_spare_leads(kept: Sequence[Candidate]) -> list[Candidate]:
+    """A lead stays if it backs a finding, or if an old problem could be taken for either."""
+    firm = [each.found for each in kept if each.verdict != "lead"]
+    spots, rules = {spot_of(found) for found in firm}, {found.rule for found in firm}
+    return [each for each in kept if each.found.rule in rules or spot_of(each.found) in spots]
+
+
 def at_base(job: Job, kept: Sequence[Candidate], head: Plan) -> list[Diagnostic]:
     """The diagnostics at base that could account for those candidates that a plan found."""
     workspace = job.workspace

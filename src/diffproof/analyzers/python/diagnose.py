@@ -34,10 +34,10 @@ def plan_for(
     return Plan(linted=linted, typed=typed, present=present, infer=size <= MAX_INFERRED_BYTES)
 
 
-def diagnose(modules: Modules, plan: Plan) -> list[Diagnostic]:
-    """Run ruff and ty side by side."""
+def begin(modules: Modules, plan: Plan) -> Callable[[], list[Diagnostic]]:
+    """Start ruff and ty side by side. The function returned waits for them."""
     if not plan.present:
-        return []
+        return list
     tree = modules.tree
     folder = Path(tempfile.mkdtemp(prefix="python-", dir=tree.scratch.folder))
     mirror.write(tree, folder, plan.present)
@@ -47,13 +47,14 @@ def diagnose(modules: Modules, plan: Plan) -> list[Diagnostic]:
     ]
     if plan.linted:
         runs.append(partial(tools.ruff, tree.scratch, folder, sorted(plan.linted)))
-    return sorted(
+    batches = threads.start(lambda: threads.each(lambda run: run(), runs, limit=4))
+    return lambda: sorted(
         replace(
             found,
             line=mirror.git_line(tree, found.path, found.line),
             end_line=mirror.git_line(tree, found.path, found.end_line),
         )
-        for batch in threads.each(lambda run: run(), runs, limit=4)
+        for batch in batches()
         for found in batch
     )
 
@@ -67,6 +68,6 @@ def remembered(modules: Modules, plan: Plan, cache: Cache) -> list[Diagnostic]:
     ]
     found = cache.get(key, list[Diagnostic])
     if found is None:
-        found = diagnose(modules, plan)
+        found = begin(modules, plan)()
         cache.put(key, found)
     return found

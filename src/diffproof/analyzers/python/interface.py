@@ -11,7 +11,7 @@ from diffproof.core.change import FileChange
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
-from diffproof.workspace.tree import Tree
+from diffproof.workspace.tree import Tree, any_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -51,7 +51,7 @@ class Altered(NamedTuple):
 
 class Definition(NamedTuple):
     lines: range
-    shape: object  # Users may break when this differs.
+    shape: object  # Users may break when this differs. Of a function, its whole text.
     imported: bool = False
     function: "SgNode | None" = None
 
@@ -79,32 +79,52 @@ def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[
         if not new:
             if not owner or ("", owner) in after:  # A class that is gone stands for its members.
                 yield Altered(name, owner, file.path, old.lines[0], old_path, True, old.imported)
-        elif new.shape != old.shape and not _only_annotated(old, new):
+        elif _differ(old, new):
             written = (
                 max(h.new_start, new.lines[0]) for h in file.hunks if h.new_end > new.lines[0]
             )
             line = min(next(written, new.lines[0]), new.lines[-1])
             yield Altered(name, owner, file.path, line, old_path, False, new.imported)
     for (owner, name), new in after.items():
-        # Each of these changes what it takes to make an instance.
-        binding = name in ("__init__", "__new__") or "abstract" in str(new.shape)
-        field = isinstance(new.shape, str) and new.shape.startswith(":")
-        if (owner, name) not in before and ("", owner) in before and (binding or field):
+        if (owner, name) not in before and ("", owner) in before and _binds(name, new):
             yield Altered("__init__", owner, file.path, new.lines[0], old_path, removed=False)
 
 
-def _only_annotated(old: Definition, new: Definition) -> bool:
-    """New annotations alone show ty old faults, and break nothing."""
+def _binds(name: str, new: Definition) -> bool:
+    """Whether a new member changes what it takes to make an instance."""
+    shape = _header(new.function) if new.function else str(new.shape)
+    return name in ("__init__", "__new__") or "abstract" in shape or shape.startswith(":")
 
-    def tokens(node: "SgNode") -> list[str]:
-        if node.kind() in ("type", "->", ":", ",", "comment"):
-            return []
-        children = node.children()
-        return (
-            [token for child in children for token in tokens(child)] if children else [node.text()]
-        )
 
-    return bool(old.function and new.function and tokens(old.function) == tokens(new.function))
+def _differ(old: Definition, new: Definition) -> bool:
+    if old.shape == new.shape or not old.function or not new.function:
+        return old.shape != new.shape
+    # New annotations alone show ty old faults, and break nothing.
+    was, now = old.function, new.function
+    return _contract(was) != _contract(now) and _unannotated(was) != _unannotated(now)
+
+
+def _contract(function: "SgNode") -> object:
+    """With no annotation, the form of its `return` and `yield` lines stands for its result."""
+    inside = _body(function)
+    widths = {found.count(",") for found in RETURNED.findall(inside)}
+    return _header(function), set(EXIT.findall(inside)), widths
+
+
+def _header(whole: "SgNode") -> str:
+    return "".join(whole.text().removesuffix(_body(whole)).split())
+
+
+def _body(whole: "SgNode") -> str:
+    body = (whole.field("definition") or whole).field("body")
+    return body.text() if body else ""
+
+
+def _unannotated(node: "SgNode") -> list[str]:
+    if node.kind() in ("type", "->", ":", ",", "comment"):
+        return []
+    children = node.children()
+    return [t for child in children for t in _unannotated(child)] if children else [node.text()]
 
 
 def _outline(tree: Tree, path: str) -> Outline:
@@ -141,22 +161,17 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
     name, body = node.field("name"), node.field("body")
     if not name or not body:
         return
-    text, inside = whole.text(), body.text()
-    header = "".join(text[: len(text) - len(inside)].split())
     lines = lines_of(node)
     if node.kind() == "class_definition":
-        yield (owner, name.text()), Definition(lines, header)
+        yield (owner, name.text()), Definition(lines, _header(whole))
         first = lines_of(body)[0]
-        for offset, line in reversed(list(enumerate(inside.split("\n")))):
+        for offset, line in reversed(list(enumerate(body.text().split("\n")))):
             for field in FIELD.findall(line) if "self." in line else ():
                 at = range(first + offset, first + offset + 1)
                 yield (name.text(), field), Definition(at, "")
         yield from _definitions(body, name.text())
     else:
-        # With no annotation, the form of its `return` and `yield` lines stands for its result.
-        exits = set(EXIT.findall(inside))
-        widths = {found.count(",") for found in RETURNED.findall(inside)}
-        yield (owner, name.text()), Definition(lines, (header, exits, widths), function=whole)
+        yield (owner, name.text()), Definition(lines, whole.text(), function=whole)
 
 
 def users(head: Tree, altered: Sequence[Altered]) -> tuple[set[str], list[Altered]]:
@@ -191,8 +206,8 @@ def _mentions(
     words = [word for word in words if word.isidentifier()]
     mentions, passed_on = defaultdict(set), defaultdict(set)
     for start in range(0, len(words), 500):  # Git limits the size of a pattern.
-        names = "|".join(words[start : start + 500])
-        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w)(?:{names})(?!\w)(?: as \w+)?"
+        names = any_of(words[start : start + 500])
+        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w){names}(?!\w)(?: as \w+)?"
         for path, _, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
             parts = WORD.findall(text)
             if text.startswith("class "):

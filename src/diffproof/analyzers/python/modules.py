@@ -4,7 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import basename, dirname, join
 from typing import NamedTuple
 
@@ -69,7 +69,8 @@ class Modules:
             if path.endswith(SUFFIXES):
                 self.files_at.setdefault(location_of(path), []).append(path)
         self._imports: dict[str, list[Import]] = {}
-        self._near: dict[str, list[str]] = {}
+        self._near = cache(self._roots_around)
+        self._root = cache(self._find_root)
 
     def imports(self, path: str) -> list[Import]:
         if path not in self._imports:
@@ -93,10 +94,13 @@ class Modules:
         return None if root is None else join(root, name.replace(".", "/"))
 
     def root_of(self, importer: str, module: str) -> str | None:
+        return self._root(importer.rpartition("/")[0], module)
+
+    def _find_root(self, home: str, module: str) -> str | None:
         top = module.partition(".")[0]
         if not top or top in sys.stdlib_module_names:
             return None
-        near = self.near(importer)
+        near = self._near(home)
         if (root := next((r for r in near if join(r, top) in self.files_at), None)) is not None:
             return root
         if len(self._shared[top]) == 1:
@@ -105,18 +109,15 @@ class Modules:
         inside = module.replace(".", "/")
         return next((r for r in (*near, *self._projects) if self._holds(r, inside)), None)
 
-    def near(self, path: str) -> list[str]:
-        """The roots that a file sees before all others, nearest first."""
-        home = dirname(path)
-        if home not in self._near:
-            around = list(ancestors(path))
-            self._near[home] = [
-                root
-                for index, folder in enumerate(around)
-                if folder in self._projects or not any(map(self.is_package, around[index:]))
-                for root in self._with_sources(folder)
-            ]
-        return self._near[home]
+    def _roots_around(self, home: str) -> list[str]:
+        """The roots that the files of a folder see before all others, nearest first."""
+        around = [home, *ancestors(home)]
+        return [
+            root
+            for index, folder in enumerate(around)
+            if folder in self._projects or not any(map(self.is_package, around[index:]))
+            for root in self._with_sources(folder)
+        ]
 
     @cached_property
     def folders(self) -> set[str]:
