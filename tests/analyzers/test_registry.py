@@ -23,7 +23,7 @@ def analysed(repo):
 def test_imports_are_checked_only_when_one_could_break(repo, change, wanted):
     repo.commit({"notes.md": "Notes.\n"})
     repo.write(change)
-    assert ("imports" in {event.stage for event in analysed(repo)[1]}) == wanted
+    assert ("imports" in {event.step for event in analysed(repo)[1]}) == wanted
 
 
 def test_a_failed_head_start_is_a_gap_and_the_others_still_run(repo, monkeypatch):
@@ -37,4 +37,4 @@ def test_a_failed_head_start_is_a_gap_and_the_others_still_run(repo, monkeypatch
         ("An object is missing.", ("a.py",))
     ]
     assert [finding.sources for finding in analysis.findings] == [("rules",)]
-    assert [event.kind for event in events if event.stage == "python"] == ["started", "finished"]
+    assert [event.kind for event in events if event.step == "python"] == ["started", "finished"]
