@@ -123,10 +123,10 @@ def test_a_failed_job_concludes_its_check_and_an_outage_is_waited_out(site, gith
 def test_a_review_that_takes_too_long_fails(site, shop):
     release = threading.Event()
     with ModelServer(lambda _: release.wait(60) and report()) as model:
+        pull = shop.open_pull({"a.py": "a = 1\n"})
         site.serve(
             DIFFPROOF_MODEL="openai:test", DIFFPROOF_BASE_URL=model.url, DIFFPROOF_JOB_TIMEOUT=3
         )
-        pull = shop.open_pull({"a.py": "a = 1\n"})
         site.deliver(pull_payload(pull))
         assert "did not finish in 3 seconds" in site.settled(pull)[0]["detail"]
         until(lambda: conclusions(shop, pull.head) == ["failure"])

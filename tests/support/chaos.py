@@ -20,7 +20,11 @@ def run(folder, github, postgres, size, patience=600):
         site.serve(WORKER_CONCURRENCY=0)
         first, second = (site.start("worker", machine=name) for name in ("first", "second"))
         until(lambda: site.log_file.read_text().count("Working on") == 2)
-        pulls = [repos[n % len(repos)].open_pull({"a.py": broken(f"n{n}")}) for n in range(size)]
+        until(lambda: "The reconcile job is done" in site.log_file.read_text())
+        pulls = []
+        for n in range(size):
+            with github.lock:  # The workers may be listing pull requests.
+                pulls.append(repos[n % len(repos)].open_pull({"a.py": broken(f"n{n}")}))
         deliveries = [pull_payload(p, action) for p in pulls for action in ("opened", "reopened")]
         for payload in random.Random(1).sample(deliveries * 2, size * 4):
             assert site.deliver(payload).status_code == 202
