@@ -82,6 +82,27 @@ def test_apply_stops_after_two_rounds(repo):
     assert "size + 2" in (repo.root / "a.py").read_text()
 
 
+def test_an_empty_review_keeps_the_suggestions_of_the_one_before(repo):
+    repo.commit({"a.py": BEFORE})
+    repo.write({"a.py": AFTER})
+    with reviewer({WRONG: RIGHT}) as server:
+        repo.review(*flags(server))
+    repo.review("--staged")
+    assert f"+ {RIGHT}" in repo.run("apply", "--dry-run").stdout
+
+
+@pytest.mark.parametrize(("path", "quote"), [("a.py", WRONG), ("lib/a.py", f"`{WRONG.strip()}`")])
+def test_a_finding_survives_a_short_path_or_backticks(repo, path, quote):
+    repo.write({"lib/a.py": AFTER})
+    found = {"path": path, "line": 3, "quote": quote, "severity": "high", "title": "Off by one"}
+    found |= {"category": "correctness", "message": "It overruns.", "trigger": "last([1])"}
+    answer = {"summary": "", "findings": [found, found | {"quote": "return nothing"}]}
+    with ModelServer(lambda request: answer) as server:
+        report = repo.review(*flags(server))
+    assert [(f["path"], f["line"]) for f in report["findings"]] == [("lib/a.py", 3)]
+    assert any("misquoted the code in 1 finding" in notice for notice in report["notices"])
+
+
 def test_apply_refuses_a_file_that_changed(repo):
     repo.commit({"a.py": BEFORE})
     repo.write({"a.py": AFTER})

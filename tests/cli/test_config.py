@@ -79,6 +79,11 @@ def test_only_the_user_can_enable_a_networked_tool(repo):
     assert effective(repo)["enabled_tools"][0] == ["osv-scanner", "bandit"]
 
 
+def test_a_misspelt_variable_is_pointed_out(repo):
+    notices = repo.review("--quick", env={"DIFFPROOF_MODLE": "x", "DIFFPROOF_API_KEYS": "x"})
+    assert notices["notices"] == ["DIFFPROOF_MODLE is not a setting. Did you mean DIFFPROOF_MODEL?"]
+
+
 def test_a_key_alone_turns_no_model_on(repo):
     repo.write({"a.py": "x = 1\n", ".env": "DIFFPROOF_LEVEL=bad\n"})
     report = repo.review(env={"OPENAI_API_KEY": "x", "ANTHROPIC_API_KEY": "x"})

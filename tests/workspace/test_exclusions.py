@@ -63,6 +63,12 @@ def test_size_limits(repo, path, size, status, target):
     assert [(file["path"], file["state"]) for file in report["coverage"]] == [(path, "skipped")]
 
 
+def test_utf16_text_is_not_passed_as_binary(repo):
+    repo.write({".env": "TOKEN=x\n".encode("utf-16")})
+    report = repo.review()
+    assert (report["exit"], "UTF-16" in report["gaps"][0]["reason"]) == (3, True)
+
+
 def test_a_nul_byte_cannot_hide_source(repo):
     repo.write({"a.js": "/* \0 */ eval(location.hash)\n", "b.js": "let a = 1\n"})
     report = repo.review()

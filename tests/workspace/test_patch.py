@@ -53,6 +53,18 @@ def test_a_patch_as_git_can_print_it(repo, patch, option):
     assert broken(repo, repo.git("diff", option)) == ["app.py"]
 
 
+def test_a_patch_made_in_a_subfolder(repo):
+    repo.commit({"shop/a.py": "x = 1\n"})
+    repo.write({"shop/a.py": "x = y\n"})
+    inside = Repo(repo.root / "shop")
+    assert broken(inside, inside.git("diff", "--relative")) == ["shop/a.py"]
+
+
+def test_a_stale_patch_never_passes(repo, patch):
+    repo.commit({"lib.py": "def total(items):\n    return 0\n"})
+    assert repo.review("--diff", "-", stdin=patch)["status"] == "incomplete"
+
+
 def test_a_patch_without_its_repository(tmp_path):
     key = "AKIA" + "Q3ZK7T2MWX5RB4LN"
     text = (

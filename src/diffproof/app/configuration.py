@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.registry import built_in_tools, check_tool_names
 from diffproof.app.options import Options
-from diffproof.core.config import Config, Layer, Values, resolve, variable_layers
+from diffproof.core.config import (
+    Config,
+    Layer,
+    Values,
+    misspelt_variables,
+    resolve,
+    variable_layers,
+)
 from diffproof.core.errors import UsageError, unknown_name
 from diffproof.core.limits import MAX_CONFIG_BYTES
 from diffproof.core.settings import Settings
@@ -33,6 +40,8 @@ def load(policy: Policy, repository: Repository | None, options: Options) -> Con
     trusted = bool(repository and repository.root in listed)
     config = resolve(own + project + variables + flags, trusted)
     check_names(config.settings)
+    if options.operator is None:
+        config = replace(config, notices=(*config.notices, *misspelt_variables(os.environ)))
     return config if trusted or named else _without_networked(config, users)
 
 

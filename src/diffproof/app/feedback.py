@@ -79,11 +79,11 @@ def weighed(finding: Finding, known: Sequence[Rule]) -> Finding:
     if exempt or finding.confidence >= PROVEN:
         return finding
     weight = next((rule.weight for rule in known if rule.rule == finding.rule), 1.0)
-    return (
-        replace(finding, confidence=round(finding.confidence * weight, 2))
-        if weight < 1
-        else finding
-    )
+    if weight >= 1:
+        return finding
+    why = "It counts for less, since the team rejects most of its kind: `diffproof feedback rules`."
+    confidence = round(finding.confidence * weight, 2)
+    return replace(finding, confidence=confidence, message=f"{finding.message} {why}")
 
 
 def as_lines(known: Sequence[Rule]) -> list[str]:

@@ -50,6 +50,9 @@ def save(request: Request, review: Review) -> None:
     repository, head = request.workspace.repository, request.workspace.head
     if not repository or request.options.interface in ("server", "action", "eval"):
         return
+    unasked = request.options.interface == "hook" or review.status == "skipped"
+    if unasked and not review.findings:  # The user may still be working through the one before.
+        return
     fixable = {finding.path for finding in review.findings if finding.suggestion is not None}
     texts = {path: fingerprint(head.text(path)) for path in fixable}
     with suppress(OSError):  # A read-only home folder must not stop a review.

@@ -1,5 +1,6 @@
 """The names under which the store knows a repository and a change."""
 
+from diffproof.app.checkouts import checkout_key
 from diffproof.app.options import Options
 from diffproof.core.change import Change, Target
 from diffproof.core.redaction import redact, redact_all
@@ -23,7 +24,7 @@ def project_of(repository: Repository | None, options: Options) -> Project:
     folder = shared.parent if shared.name == ".git" else shared
     path = path_text(bytes(folder))
     name = path.rpartition("/")[2].removesuffix(".git")
-    return Project(repository_key(repository), *redact_all((name, path)))
+    return Project(checkout_key(repository), *redact_all((name, path)))
 
 
 def pull_name(number: int) -> str:

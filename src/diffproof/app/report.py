@@ -13,7 +13,7 @@ from diffproof.core.finding import Finding
 from diffproof.core.gate import decide
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Coverage, Gap, Opinion, Review, Usage
-from diffproof.core.wording import some
+from diffproof.core.wording import count, some
 from diffproof.workspace.opening import Workspace
 
 POLICY_FILE = re.compile(
@@ -34,13 +34,16 @@ def assemble(
     workspace, analysis = request.workspace, evidence.analysis
     change = workspace.change
     gaps = [*map(_missed, (file for file in change.files if file.missed))]
-    gaps += dict.fromkeys([*analysis.gaps, *opinion.gaps])
+    gaps += dict.fromkeys([*_stale_patch(workspace), *analysis.gaps, *opinion.gaps])
     unreviewed = {path: gap for gap in reversed(gaps) for path in gap.paths}
     coverage = [_coverage(file, unreviewed.get(file.path)) for file in change.files]
     still_open = [finding for finding in findings if not finding.dropped]
     verdict = decide(still_open, coverage, gaps, opinion.deliberation, request.settings, holds)
     policy = [] if request.target.kind == "snapshot" else _policy_notices(workspace)
     notices = [*request.notices, *policy, *analysis.notices, *opinion.notices]
+    if unfounded := sum(bool(f.from_model and f.dropped and not f.evidence) for f in findings):
+        what = count(unfounded, "finding")
+        notices.append(f"The model misquoted the code in {what}; --verbose shows what was dropped.")
     review = Review(
         status=verdict.status,
         score=verdict.score,
@@ -67,6 +70,16 @@ def assemble(
 
 def _missed(file: FileChange) -> Gap:
     return Gap(what=file.path, reason=file.skip or "", remedy=MISSED_REMEDY, paths=(file.path,))
+
+
+def _stale_patch(workspace: Workspace) -> list[Gap]:
+    """A patch for files that are right here should have had every check."""
+    partial = (file for file in workspace.change.reviewable() if file.partial and file.old_path)
+    paths = tuple(file.path for file in partial if workspace.policy.text(file.path) is not None)
+    reason = "the patch does not apply here, so only its own lines were seen"
+    remedy = "Check out the commit that it was made from, or make it again."
+    gap = Gap(what="the whole-file checks", reason=reason, remedy=remedy, paths=paths)
+    return [gap] if paths and workspace.repository else []
 
 
 def _coverage(file: FileChange, gap: Gap | None) -> Coverage:

@@ -17,14 +17,18 @@ from diffproof.workspace.folders import config_file
 def set_value(key: str, text: str) -> Path:
     *tables, name = _path(key)
     document = _read()
-    value = _typed(text) if tables else checked(Layer(key, {name: from_text(name, text)}))[name]
+    value = (
+        _typed(text)
+        if tables
+        else checked(Layer("the command line", {name: from_text(name, text)}))[name]
+    )
     table: MutableMapping[str, Any] = document
     for part in tables:
         table = table.setdefault(part, {})
     table[name] = msgspec.to_builtins(value)
-    settings = resolve([Layer(f"`{key}`", document.unwrap())]).settings
+    settings = resolve([Layer("your config", document.unwrap())]).settings
     check_names(settings)
-    if key == "model" or key.endswith(".model"):
+    if name in ("model", "base_url", "fallback_models"):
         from diffproof.app.models import check_models
 
         check_models(settings)

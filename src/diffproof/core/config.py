@@ -50,6 +50,21 @@ def variable_layers(environ: Mapping[str, str]) -> list[Layer]:
     ]
 
 
+def misspelt_variables(environ: Mapping[str, str]) -> list[str]:
+    """A notice for each variable that is nearly a setting's. Others may be the server's."""
+    names = [key.upper() for key in KEYS]
+    given = [name.removeprefix(PREFIX) for name in environ if name.startswith(PREFIX)]
+    if not (unknown := sorted(set(given).difference(names))):
+        return []
+    from difflib import get_close_matches
+
+    return [
+        f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{near}?"
+        for name in unknown
+        for near in get_close_matches(name.upper(), names, n=1, cutoff=0.8)
+    ]
+
+
 def resolve(layers: Sequence[Layer], checkout_trusted: bool = False) -> Config:
     """Apply layers, weakest first."""
     values: Values = {}

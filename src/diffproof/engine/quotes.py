@@ -13,6 +13,7 @@ from diffproof.engine.listing import GAP, Listing, Row, Side
 
 # What a model may copy along with the code: a sign and a line number, or a sign alone.
 GUTTER = re.compile(r"(?m)^(?:[-+ ]? ?\d+(?:  |$)|[-+])")
+TICKS = re.compile(r"\A\s*(?:```\w*\n|`+)|\n?`+\s*\Z")
 ELISION = re.compile(rf"(?m)^\s*(?:\.\.\.|…|{GAP})\s*$")
 MAX_DETAIL = 600
 
@@ -36,6 +37,9 @@ def locate(quote: Quote, listings: Iterable[Listing]) -> Span | None:
     for listing in listings:
         sent[listing.path].append(listing)
     path = quote.path if quote.path in sent else re.sub(r"^(\./|[ab]/|/)", "", quote.path.strip())
+    if path not in sent:  # A name without its folders will do, if only one file has it.
+        same = [name for name in sent if name.endswith(f"/{path}")]
+        path = same[0] if len(same) == 1 else path
     if not re.search(r"\w", quote.quote):
         return None
 
@@ -43,7 +47,7 @@ def locate(quote: Quote, listings: Iterable[Listing]) -> Span | None:
         spans = [span for listing in sent[path] for span in _occurrences(text, listing)]
         return min(spans, key=lambda s: _rank(s, quote.line), default=None)
 
-    bare = GUTTER.sub("", quote.quote)
+    bare = GUTTER.sub("", TICKS.sub("", quote.quote.strip("\n")))
     if span := nearest(quote.quote) or nearest(bare):
         return span
     # It may skip lines, or mix removed with added ones. Each line must still be real.

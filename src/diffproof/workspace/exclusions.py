@@ -44,6 +44,7 @@ NOT_TEXT = {
     "lfs": "stored in Git LFS",
     "oversize": f"over {MAX_READ_BYTES // MB} MB",
 }
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 SECRETS_ONLY = "; checked for secrets only"
 
 
@@ -91,8 +92,12 @@ def _judge(workspace: Workspace, exclusions: Exclusions, file: FileChange) -> Fi
     excluded = exclusions.reason(file.path)
     expected = not excluded and file.status != "deleted"
     source = extension(file.path) in SOURCE
-    if file.content == "binary" and source and expected:
-        return replace(file, skip="source that is not UTF-8 text: it has NUL bytes", missed=True)
+    if file.content == "binary" and expected:
+        blob = workspace.head.blob(file.path)
+        if blob and blob.data.startswith(UTF16_MARKS):
+            return replace(file, skip="UTF-16 text, which is not read", missed=True)
+        if source:
+            return replace(file, skip="source with NUL bytes, which is not read", missed=True)
     if file.content != "text":
         missed = expected and file.content == "oversize"
         return replace(file, skip=NOT_TEXT[file.content], missed=missed)

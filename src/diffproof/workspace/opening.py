@@ -41,7 +41,8 @@ def open_workspace(folder: Path, target: Target) -> Iterator[Workspace]:
     root = repository.root if repository else folder.resolve()
     paths = [_inside(root, folder, path) for path in target.paths]
     with closing(Scratch(repository)) as scratch:
-        pinned = pin(repository, scratch, target)
+        here = folder.resolve().relative_to(root).parts if root in folder.resolve().parents else ()
+        pinned = pin(repository, scratch, target, "/".join(here))
         base, head = _narrow(scratch, pinned, paths, target.omit)
         files = _files(scratch, pinned, base, head, paths)
         # The tip, not the merge base: branching from an old commit must not bring back old policy.

@@ -37,9 +37,20 @@ def strip_option(patch: bytes) -> str:
     return "-p1" if prefixed or names else "-p0"
 
 
-def fit(scratch: Scratch, patch: bytes, trees: Sequence[str]) -> tuple[str, str] | None:
-    """Base and head, if one of the trees already holds the patch or can take it."""
-    apply = ["apply", "--cached", "--whitespace=nowarn", strip_option(patch)]
+def fit(scratch: Scratch, patch: bytes, trees: Sequence[str], here: str) -> tuple[str, str] | None:
+    """Base and head, if one of the trees already holds the patch or can take it.
+
+    `here` is the current folder in the tree, from which the patch's names may start.
+    """
+    places = [[], [f"--directory={here}"]] if here else [[]]
+    ways = ([*place, *slack] for slack in ([], ["--ignore-whitespace", "-C1"]) for place in places)
+    return next(filter(None, (_fit(scratch, patch, trees, way) for way in ways)), None)
+
+
+def _fit(
+    scratch: Scratch, patch: bytes, trees: Sequence[str], options: list[str]
+) -> tuple[str, str] | None:
+    apply = ["apply", "--cached", "--whitespace=nowarn", strip_option(patch), *options]
     directions = [["--reverse"], []]
     if not re.search(rb"(?m)^@@ .*\n(?:[-+\\].*\n)* ", patch):
         apply.append("--unidiff-zero")

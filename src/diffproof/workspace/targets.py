@@ -19,9 +19,9 @@ class Pinned(Struct, frozen=True, kw_only=True):
     partial: bool = False  # The trees hold only the lines of a patch.
 
 
-def pin(repository: Repository | None, scratch: Scratch, target: Target) -> Pinned:
+def pin(repository: Repository | None, scratch: Scratch, target: Target, here: str) -> Pinned:
     if target.kind == "patch" or not repository:
-        return _patch(repository, scratch, patch.tidy(target.patch), target.base)
+        return _patch(repository, scratch, patch.tidy(target.patch), target.base, here)
     if target.kind == "commit":
         head = repository.commit(target.head)
         return _commits(repository, scratch, f"commit {head[:10]}", repository.parent(head), head)
@@ -94,7 +94,9 @@ def _commits(
     return Pinned(title=title, base_tree=base_tree, head_tree=head, base=base, head=head)
 
 
-def _patch(repository: Repository | None, scratch: Scratch, text: bytes, onto: str) -> Pinned:
+def _patch(
+    repository: Repository | None, scratch: Scratch, text: bytes, onto: str, here: str
+) -> Pinned:
     nothing = Pinned(title="patch", base_tree=scratch.empty_tree, head_tree=scratch.empty_tree)
     if not text.strip():
         return nothing
@@ -103,7 +105,7 @@ def _patch(repository: Repository | None, scratch: Scratch, text: bytes, onto: s
     trees = [head or scratch.empty_tree]
     if repository and not repository.bare and not onto:
         trees.insert(0, snapshot.work_tree(repository, scratch)[0])
-    if fitted := patch.fit(scratch, text, trees):
+    if fitted := patch.fit(scratch, text, trees, here):
         return replace(nothing, base_tree=fitted[0], head_tree=fitted[1], base=head)
     base_tree, head_tree = patch.from_fragments(scratch, text)
     return Pinned(

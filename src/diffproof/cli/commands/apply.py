@@ -10,7 +10,7 @@ from diffproof.app.suggestions import suggested_lines
 from diffproof.cli.display import Display, confirm, display_options, say
 from diffproof.cli.options import review_options, yes_option
 from diffproof.core.finding import Finding
-from diffproof.core.wording import count
+from diffproof.core.wording import count, some
 
 
 @click.command()
@@ -39,7 +39,8 @@ def command(
             break
         with display.progress() as progress:
             result = apply(folder, chosen, options, progress.emit)
-        say(f"Applied {count(len(chosen), 'suggestion')}.", err=True)
+        edited = some(sorted({finding.path for finding in chosen}))
+        say(f"Applied {count(len(chosen), 'suggestion')}. Not yet staged: {edited}.", err=True)
     return display.report(result) if result else 0
 
 

@@ -62,6 +62,8 @@ def command() -> None:
 @shared_options
 def run(save: Path | None, chart: Path | None, output: str, options: Options, **how: Any) -> int:
     """Review each case and report the rates. Exits 3 if any review was incomplete."""
+    if clash := next((f for f in how["files"] if f.resolve() in _resolved(save, chart)), None):
+        raise UsageError(f"That would overwrite the cases in {clash}.", "Name another file.")
     done = Trial(**how).run(options)
     groups = measures.by_group(done)
     if save:
@@ -127,6 +129,10 @@ def _side(name: str, trial: Trial, options: Options) -> results.Run:
     return trial.run(
         replace(options, flags=options.flags | {"model" if ":" in name else "mode": name})
     )
+
+
+def _resolved(*files: Path | None) -> list[Path]:
+    return [file.resolve() for file in files if file]
 
 
 def _draw(file: Path | None, series: presenting.Series) -> None:

@@ -69,7 +69,8 @@ def add(
     about = os.path.relpath(path, require_repository(Path.cwd()).root) if path else None
     with _opened() as memory:
         note = memory.add(Note(text=" ".join(text), type=kind, path=about, topic=topic))
-    _answer(output, _described(note), f"Added note {note.id}.")
+    replacing = f", in place of any earlier one on '{topic}'" if topic else ""
+    _answer(output, _described(note), f"Added note {note.id}{replacing}.")
 
 
 @command.command("list")

@@ -7,7 +7,7 @@ import click
 from diffproof.app.options import Options
 from diffproof.app.outgoing import bypasses
 from diffproof.app.outgoing.review import review_push
-from diffproof.cli.display import Display, say
+from diffproof.cli.display import Display, display_options, say
 from diffproof.cli.hook_runs import verdict
 from diffproof.cli.options import review_options
 from diffproof.ship.push import planned, push
@@ -17,15 +17,15 @@ from diffproof.workspace.repository import require_repository
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("arguments", nargs=-1, metavar="[GIT ARGUMENTS]...", type=click.UNPROCESSED)
 @click.option("--no-review", is_flag=True, help="Skip the review and our hook. This is recorded.")
-@click.option("--plain", is_flag=True, help="No colour and no live progress.")
 @review_options
-def command(arguments: tuple[str, ...], no_review: bool, plain: bool, options: Options) -> int:
+@display_options
+def command(arguments: tuple[str, ...], no_review: bool, options: Options, display: Display) -> int:
     """Review the outgoing commits, test gaps included, and push unless the gate stops them.
 
     A secret in any of the commits stops the push, even if a later one removed it. An incomplete
     review only warns.
     """
-    folder, display = Path.cwd(), Display(plain=plain)
+    folder = Path.cwd()
     if no_review:
         bypasses.record(require_repository(folder), arguments)
         say("Pushing with no review. `diffproof hooks status` lists such pushes.", err=True)
@@ -39,6 +39,6 @@ def command(arguments: tuple[str, ...], no_review: bool, plain: bool, options: O
         ]
     for review in reviews:
         display.report(review)
-    if verdict(reviews, "push", "diffproof push --no-review"):
+    if not display.advisory and verdict(reviews, "push", "diffproof push --no-review"):
         return 1
     return push(folder, arguments, pushes)
