@@ -56,6 +56,8 @@ class PullRequest(Issue):
     base_branch: str = "main"
     fork: bool = False  # Then its commits are under the pull ref alone.
     draft: bool = False
+    merged: bool = False
+    standing: object = lambda pull: "clean"  # Its `mergeable_state`.
     reviews: list = field(default_factory=list)
     threads: list = field(default_factory=list)
 
@@ -64,12 +66,16 @@ class PullRequest(Issue):
         return f"{self.repo.url}/pull/{self.number}"
 
     @property
+    def node_id(self):
+        return f"PR_{self.repo.name}_{self.number}"
+
+    @property
     def base(self):
         return self.repo.bare.git("rev-parse", self.base_branch)
 
     @property
     def head(self):
-        ref = f"refs/pull/{self.number}/head" if self.fork else self.branch
+        ref = f"refs/pull/{self.number}/head" if self.fork or self.merged else self.branch
         return self.repo.bare.git("rev-parse", ref)
 
     def push(self, files, force=False):
@@ -91,7 +97,10 @@ class PullRequest(Issue):
         source = f"{self.author}/{name.split('/')[1]}" if self.fork else name
         return {
             "number": self.number,
+            "node_id": self.node_id,
             "state": self.state,
+            "merged_at": "2026-01-01T00:00:00Z" if self.merged else None,
+            "mergeable_state": self.standing(self),
             "title": self.title,
             "body": self.body,
             "draft": self.draft,

@@ -8,14 +8,25 @@ from diffproof.app.options import Options
 from diffproof.app.status import status
 from diffproof.cli.display import say_json, say_table
 from diffproof.cli.options import json_option, review_options
+from diffproof.cli.shipping import Terminal
+from diffproof.ship.overview import overview
+from diffproof.ship.session import Pace, Session
+from diffproof.workspace.repository import find_repository
 
 
 @click.command()
 @json_option
 @review_options
 def command(output: str, options: Options) -> int:
-    """Show what is ready and what is missing. Exits 1 if a review could not complete."""
-    checks = status(Path.cwd(), options)
+    """Show what is ready and what is missing, and how this branch and its checks stand.
+
+    Exits 1 if a review could not complete.
+    """
+    folder = Path.cwd()
+    checks = status(folder, options)
+    if (repository := find_repository(folder)) and not repository.bare:
+        with Session(folder, options, Terminal(), Pace()) as session:
+            checks += overview(session)
     if output == "json":
         say_json(checks)
     else:

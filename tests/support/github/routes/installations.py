@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from support.github import description
 from support.github.repos import user
 from support.github.routes.apps import app_of, signed_in_app
 from support.github.routing import found, route
@@ -54,7 +55,10 @@ def list_commits(call):
     start, path = call.query.get("sha", "main"), call.query.get("path")
     log = call.repo.bare.git("log", "--format=%H %an", start, "--", *filter(None, [path]))
     rows = [line.split(" ", 1) for line in log.splitlines()]
-    return call.page([{"sha": sha, "author": user(name)} for sha, name in rows])
+    # An author is one of several shapes, so it is filled in here, as a plain user.
+    shape = description.operation("GET", "/repos/{owner}/{repo}/assignees")
+    authors = description.checked_reply(shape, 200, [user(name) for _, name in rows])
+    return call.page([{"sha": row[0], "author": a} for row, a in zip(rows, authors, strict=True)])
 
 
 def as_json(github, id_):

@@ -1,0 +1,1 @@
+"""Pipelines: the steps of shipping and the user's own commands, from a YAML file."""

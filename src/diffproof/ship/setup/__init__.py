@@ -1,0 +1,1 @@
+"""`init`: what a repository needs to be reviewed, tested and shipped."""

@@ -1,0 +1,1 @@
+"""Reviewers, labels and CODEOWNERS."""

@@ -1,0 +1,97 @@
+"""CODEOWNERS: reading it as GitHub does, and drafting one from the history."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from diffproof.core.errors import UsageError
+from diffproof.ship.checkout import Checkout
+from diffproof.ship.session import Session
+from diffproof.workspace.files import SHARED, write_whole
+
+PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub takes the first.
+OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s,]+")
+NOREPLY = re.compile(r"(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com")
+COMMITS = 2000
+SHARE = 0.2  # Of a folder's commits.
+
+
+class Rule(Struct, frozen=True):
+    pattern: str
+    owners: tuple[str, ...]
+
+
+def read_rules(text: str, name: str) -> tuple[list[Rule], list[str]]:
+    """The rules, and a warning for each line that GitHub passes over."""
+    if "\0" in text:
+        raise UsageError(f"{name} is not UTF-8.", "Save it as UTF-8.")
+    rules, warnings = [], []
+    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
+        words = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])
+        if not words:
+            continue
+        bad = next((word for word in words[1:] if not OWNER.fullmatch(word)), None)
+        if bad or re.search(r"^[!@]|(?<!\\)\[|\\$", words[0]):
+            cure = "Write owners as @name, with spaces between" if bad else "Use only * and ?"
+            warnings.append(f"{name}:{number}: '{bad or words[0]}' makes the line void. {cure}.")
+        else:
+            rules.append(Rule(words[0], tuple(words[1:])))
+    return rules, warnings
+
+
+def owners_of(rules: Sequence[Rule], paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The last rule that matches decides, even if it names nobody."""
+    from pathspec import GitIgnoreSpec
+
+    found: dict[str, tuple[str, ...]] = {}
+    for rule in rules:
+        matched = GitIgnoreSpec.from_lines([rule.pattern]).match_files(paths)
+        # Unlike in .gitignore, `docs/*` does not reach into the folders in docs.
+        shallow = rule.pattern.endswith("/*") and "**" not in rule.pattern
+        depth = rule.pattern.lstrip("/").count("/")
+        found |= {str(p): rule.owners for p in matched if not shallow or str(p).count("/") == depth}
+    return found
+
+
+def write(session: Session) -> None:
+    text = draft(session.git)
+    session.say(text)
+    if existing := next((place for place in PLACES if (session.root / place).exists()), None):
+        session.say(f"{existing} exists, and was kept. Copy from the draft above what you want.")
+    else:
+        write_whole(session.root / PLACES[0], text.encode(), SHARED)
+        session.say(f"Wrote {PLACES[0]}. Check that each address belongs to a GitHub account.")
+
+
+def draft(git: Checkout) -> str:
+    """For each top folder whose main authors are not those of the whole."""
+    options = [f"-{COMMITS}", "--no-merges", "--no-show-signature", "--name-only", "-z"]
+    log = git.read("log", *options, "--format=%x01%aE")
+    present = set(git.read("ls-tree", "-d", "-z", "--name-only", "HEAD").split("\0"))
+    commits: dict[str, Counter[str]] = defaultdict(Counter)
+    for entry in log.split("\x01")[1:]:
+        email, *paths = entry.split("\0")
+        owner = f"@{login[1]}" if (login := NOREPLY.fullmatch(email)) else email.lower()
+        if "[bot]" not in email and OWNER.fullmatch(owner):
+            for folder in {
+                "",
+                *({path.lstrip("\n").partition("/")[0] for path in paths} & present),
+            }:
+                commits[folder][owner] += 1
+    if not commits:
+        raise UsageError("There is no history to draw owners from.", "Commit first.")
+    main = {folder: _main(authors) for folder, authors in sorted(commits.items())}
+    lines = ["# Drafted from the history. An owner needs write access; the last match decides."]
+    lines.append(f"* {main['']}")
+    for folder, owners in main.items():
+        if owners != main[""] and re.fullmatch(r"[\w .@+-]+", folder):
+            lines.append(f"/{folder}/".replace(" ", "\\ ") + f" {owners}")
+    return "\n".join(lines) + "\n"
+
+
+def _main(authors: Counter[str]) -> str:
+    top = authors.most_common(3)
+    least = min(top[0][1], authors.total() * SHARE)
+    return " ".join(sorted(owner for owner, commits in top if commits >= least))

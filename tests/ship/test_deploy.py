@@ -1,0 +1,42 @@
+import pytest
+
+from support.github.routes.ci import Job
+
+
+@pytest.fixture
+def desk(desk):
+    desk.on_main({".github/workflows/deploy.yml": "on: workflow_dispatch\n"})
+    desk.ci.deployments["deploy.yml"] = Job(slow=2)
+    return desk
+
+
+def test_a_workflow_is_started_and_followed(desk):
+    assert "Add --yes" in desk.installed("deploy").text
+    ran = desk.run("deploy", "--input", "to=a=b", "--yes")
+    assert ran.code == 0 and "Deployed" in ran.text
+    assert [call.body["inputs"] for call in desk.calls("dispatches")] == [{"to": "a=b"}]
+    assert "Did you mean 'deploy.yml'" in desk.run("deploy", "--workflow", "deploi.yml").text
+
+
+def test_a_failed_deployment_is_diagnosed_and_not_retried(desk):
+    desk.ci.deployments["deploy.yml"] = Job(lambda _: "read ECONNRESET")
+    ran = desk.run("deploy", "--yes")
+    assert ran.code == 1 and "The network or a server failed" in ran.text
+    assert len(desk.calls("POST")) == 1
+
+
+def test_a_lost_answer_or_a_rerun_starts_no_second_deployment(desk):
+    desk.ci.deployments["deploy.yml"] = job = Job(slow=10**9)
+    desk.github.fail("dispatches", 502, after=True)
+    assert "Gave up" in desk.run("deploy", "--yes", "--timeout", "0.05").text
+    job.slow = 0
+    assert desk.run("deploy", "--yes").code == 0
+    assert len(desk.calls("dispatches")) == 1
+
+
+def test_a_release_is_published_once(desk):
+    desk.ci.deployments["release"] = Job(slow=1)
+    ran = desk.run("deploy", "--release", "v1.0", "--yes")
+    assert ran.code == 0 and "release passed" in ran.text
+    assert desk.remote("rev-parse", "v1.0") == desk.first
+    assert "exists already" in desk.run("deploy", "--release", "v1.0", "--yes").text
