@@ -80,8 +80,8 @@ def test_only_the_user_can_enable_a_networked_tool(repo):
 
 
 def test_a_misspelt_variable_is_pointed_out(repo):
-    notices = repo.review("--quick", env={"DIFFPROOF_MODLE": "x", "DIFFPROOF_API_KEYS": "x"})
-    assert notices["notices"] == ["DIFFPROOF_MODLE is not a setting. Did you mean DIFFPROOF_MODEL?"]
+    report = repo.review("--quick", env={"DIFFPROOF_LEVL": "x", "DIFFPROOF_API_KEYS": "x"})
+    assert report["notices"] == ["DIFFPROOF_LEVL is not a setting. Did you mean DIFFPROOF_LEVEL?"]
 
 
 def test_a_key_alone_turns_no_model_on(repo):

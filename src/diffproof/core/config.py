@@ -59,9 +59,9 @@ def misspelt_variables(environ: Mapping[str, str]) -> list[str]:
     from difflib import get_close_matches
 
     return [
-        f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{near}?"
+        f"{PREFIX}{name} is not a setting. Did you mean {' or '.join(PREFIX + n for n in near)}?"
         for name in unknown
-        for near in get_close_matches(name.upper(), names, n=1, cutoff=0.8)
+        if (near := get_close_matches(name.upper(), names, n=2, cutoff=0.8))
     ]
 
 
