@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diffproof.core.events import Event
 from diffproof.core.finding import Finding, Location
-from diffproof.server.pages import charts, diffs, formats, highlighting
-from diffproof.store.records import FileDiff
+from diffproof.render.phrases import BY_SUFFIX
+from diffproof.server.pages import charts, diffs, formats, highlighting, trace
+from diffproof.store.records import FileDiff, Happened
 from support.hostile import hostile
 
 ROWS = (
@@ -53,9 +55,7 @@ def test_every_finding_has_one_place():
     ]
 
 
-@given(
-    st.sampled_from("py js ts go rs java rb sh json yml toml sql txt".split()), st.lists(hostile)
-)
+@given(st.sampled_from([*BY_SUFFIX, "txt"]), st.lists(hostile))
 def test_colouring_keeps_each_line_as_text(suffix, texts):
     lines = [text.replace("\n", "") for text in texts]
     marked = highlighting.coloured(f"a.{suffix}", lines)
@@ -82,6 +82,22 @@ def test_a_hunk_may_begin_inside_a_docstring(lines):
 def test_prose_has_no_markup_but_code(text):
     assert not re.search(r"[<>\x1b\u202e]", re.sub("</?code>", "", str(formats.prose(text))))
     assert formats.prose("Use `a<b`.") == "Use <code>a&lt;b</code>."
+
+
+def test_notes_join_their_step_and_an_unfinished_step_has_no_end():
+    events = [
+        Event("started", "find"),
+        Event("note", "cost", "first"),
+        Event("note", "find", "read_file"),
+        Event("started", "judge"),
+        Event("finished", "find", "No answer."),
+        Event("note", "cost", "second"),
+    ]
+    assert trace.steps([Happened(n * 10**6, event) for n, event in enumerate(events, 7)]) == [
+        trace.Step("find", 0, 4, "No answer.", ["read_file"]),
+        trace.Step("cost", 1, 1, notes=["first", "second"]),
+        trace.Step("judge", 3),
+    ]
 
 
 def test_a_chart_stacks_each_day_under_a_round_axis():

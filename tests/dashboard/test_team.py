@@ -185,6 +185,12 @@ def test_a_repository_overrides_only_what_it_is_told_to(page, site, shop):
         press(page, "Save the settings")
     assert site.get(own)["settings"] == saved
 
+    reviewed(site, shop)
+    until(lambda: "Refused" in page.goto(site.url).text())
+    checks = page.locator("section", has_text="CI status")
+    expect(checks.locator("li", has_text="node-unit")).to_contain_text("Refused")
+    expect(checks.locator("li", has_text="review")).to_contain_text("Awaiting approval")
+
 
 def test_a_user_sees_only_their_own_and_a_reader_changes_nothing(site, shop):
     other = installed(site, "hidden")
@@ -217,6 +223,32 @@ def test_a_user_sees_only_their_own_and_a_reader_changes_nothing(site, shop):
         ):
             assert reader.post(path, data=form).status_code == status, path
     until(lambda: site.get("/index")[0]["state"] == "done")
+
+
+@pytest.mark.parametrize(
+    "odd", ["", "-1", "9" * 30, "nan", "\0'\"%*", "installation:٣", "é" * 3000]
+)
+def test_odd_input_is_never_a_server_error(site, shop, odd):
+    _, review_id = reviewed(site, shop)
+    user = sign_in(site.client(), site.github, "maintainer", shop)
+    asked = ("repository", "of", "status", "pull_request", "before", "days", "q", "type", "page")
+    for path in ("/", "/reviews", "/cost", "/memory", "/settings"):
+        for name in asked:
+            answer = user.get(path, params={name: odd}, headers={"Accept": "text/html"})
+            assert answer.status_code < 500, (path, name)
+    forms = {
+        f"/settings?of={shop.key}": ("mode", "budget_usd", "tool.ty", "provider0.model"),
+        f"/reviews/{review_id}/dismiss": ("finding",),
+        f"/reviews/{review_id}/feedback": ("finding", "verdict"),
+        f"/memory/{shop.key}/add": ("text", "type"),
+        f"/memory/{shop.key}/snapshot": ("name",),
+        "/console": ("pull_request", "repository", "mode"),
+    }
+    for path, names in forms.items():
+        for name in names:
+            usual = {"source": "pull", "verdict": "accepted", "repository": shop.key}
+            assert user.post(path, data=usual | {name: odd}).status_code < 500, (path, name)
+    assert user.get(f"/settings?of={shop.key}").status_code == 200
 
 
 def test_someone_with_no_repository_is_told_what_to_do(site):

@@ -12,7 +12,7 @@ from diffproof.store.records import FileDiff
 
 # Colouring is slow, so a page brings this many lines of it, and the browser asks for the rest.
 COLOURED_LINES = 300
-BLOCK = 100  # The browser lays out a full block only when it comes into view.
+BLOCK = 100  # In a large diff, the browser lays out a block only when it comes into view.
 SIGNS = {"+": "add", "-": "del", " ": "same"}
 
 
@@ -31,7 +31,7 @@ class Placed(Struct, frozen=True):
 
 class Block(Struct, frozen=True):
     html: Markup
-    full: bool
+    size: int  # In quarters of a full block, from which the browser estimates its height.
     after_gap: bool
     findings: list[Placed]
 
@@ -126,6 +126,8 @@ def _blocks(lines: list[Line], code: list[Markup], under: dict[int, list[Placed]
             pairs = zip(lines[start:end], code[start:end], strict=True)
             html = Markup("".join(row(SIGNS[n.sign], n.old, n.new, text) for n, text in pairs))
             after_gap = start > 0 and lines[start - 1].hunk != line.hunk
-            blocks.append(Block(html, full, after_gap, under.get(end - 1, [])))
+            blocks.append(
+                Block(html, round(4 * (end - start) / BLOCK), after_gap, under.get(end - 1, []))
+            )
             start = end
     return blocks

@@ -24,7 +24,11 @@ def listing(visit: Visit) -> Response:
     with visit.service.store.reading() as db:
         results = {one.id: jobs.stored(db, one.id, "result") for one in started}
     finished = {name: unpack(packed, Run) for name, packed in results.items() if packed}
-    return visit.show("evals", runs=started, finished=finished, modes=RECIPES)
+    found = {
+        name: [defect.found for outcome in run.outcomes for defect in outcome.defects]
+        for name, run in finished.items()
+    }
+    return visit.show("evals", runs=started, finished=finished, found=found, modes=RECIPES)
 
 
 @router.post("/evals")

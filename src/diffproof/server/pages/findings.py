@@ -46,7 +46,7 @@ def standing(visit: Visitor, project: Project, findings: Sequence[Finding]) -> d
             file = Path(dismissals.FOLDER, f"{finding.id}.toml")
             known[finding.id] = Standing(kept.reason, file, said)
         else:
-            known[finding.id] = Standing(said and verdicts.dismissal(said), None, said)
+            known[finding.id] = Standing(verdicts.dismissal(said) if said else None, None, said)
     return known
 
 

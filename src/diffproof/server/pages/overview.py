@@ -1,21 +1,34 @@
 """The pages of totals, and the guide."""
 
+import re
 from collections import Counter
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query, Response
+from msgspec import Struct
 
 from diffproof.server import costs, reviews, tenancy
 from diffproof.server.costs import Cap
 from diffproof.server.pages import charts, formats, preferences
 from diffproof.server.pages.rendering import Visit
 from diffproof.server.reviews import Row
-from diffproof.store import figures, tenants
+from diffproof.store import figures, jobs, tenants
+from diffproof.store.jobs import J, Job
+from diffproof.store.records import Project
+from diffproof.store.repositories import within
 
 router = APIRouter()
 Days = Annotated[int, Query(ge=1, le=366)]
 STACKED = ("passed", "needs_human", "incomplete", "failed", "skipped")
 RECENT, MOST_ROWS = 100, 8
+
+
+class Check(Struct, frozen=True):
+    at: float
+    pull: str
+    name: str
+    result: str
+    page: str = ""
 
 
 @router.get("/")
@@ -27,6 +40,8 @@ def overview(visit: Visit, days: Days = 30, repository: str = "") -> Response:
         categories = figures.outcomes(db, scope, period[0], "category")
         noisiest = figures.noisiest(db, scope, period[0], MOST_ROWS)
         speeds = figures.speeds(db, scope, period[0])
+        ci = jobs.where(db, J.kind == "ci", within(J.repository, scope), limit=RECENT)
+    projects = visit.projects()
     stacked = {day: {s: n[s] for s in STACKED if s in n} for day, n in counted.items()}
     rated = {day: rate for day, n in counted.items() if (rate := _pass_rate(n)) is not None}
     rates = {day: {"passed": rate, "not_passed": 1 - rate} for day, rate in rated.items()}
@@ -35,7 +50,7 @@ def overview(visit: Visit, days: Days = 30, repository: str = "") -> Response:
         "overview",
         days=days,
         repository=repository,
-        projects=visit.projects(),
+        projects=projects,
         statuses={status: statuses[status] for status in STACKED if statuses[status]},
         pass_rate=_pass_rate(statuses),
         volume=charts.by_day(period, stacked, formats.number, least=2),
@@ -43,7 +58,7 @@ def overview(visit: Visit, days: Days = 30, repository: str = "") -> Response:
         categories=categories,
         noisiest=noisiest,
         speeds=speeds,
-        pulls=_latest_of_each_pull(recent)[:MOST_ROWS],
+        checks=_checks(recent, ci, projects)[:MOST_ROWS],
         recent=recent[:MOST_ROWS],
     )
 
@@ -60,13 +75,14 @@ def cost(visit: Visit, days: Days = 30, repository: str = "") -> Response:
     limits = tenancy.operator_caps(service)
     if visit.local:  # The command line's reviews are not in the server's accounts.
         caps = [Cap("All your reviews", today, limits[tenancy.DAILY])]
+    projects = visit.projects()
     daily = {row.name: {"spent": row.cost_usd} for row in by["day"]}
     limit = caps[0].daily_budget_usd if len(caps) == 1 or viewer.admin else None
     return visit.show(
         "cost",
         days=days,
         repository=repository,
-        projects=(projects := visit.projects()),
+        projects=projects,
         names={project.key: project.name for project in projects},
         by=by,
         caps=caps,
@@ -102,9 +118,25 @@ def _pass_rate(statuses: dict[str, int]) -> float | None:
     return statuses.get("passed", 0) / judged if judged else None
 
 
-def _latest_of_each_pull(newest_first: list[Row]) -> list[Row]:
-    latest: dict[tuple[str, int], Row] = {}
-    for row in newest_first:
-        if row.pull_request:
-            latest.setdefault((row.repository, row.pull_request), row)
-    return list(latest.values())
+def _checks(newest_first: list[Row], ci: list[Job], projects: list[Project]) -> list[Check]:
+    """The latest result of each check on each pull request."""
+    names = {project.key: project.name for project in projects}
+    checks = [
+        Check(
+            row.started,
+            f"{row.repository_name} #{row.pull_request}",
+            "review",
+            row.status if row.state == "done" else row.state,
+            f"/reviews/{row.id}",
+        )
+        for row in newest_first
+        if row.pull_request
+    ]
+    for job in ci:
+        if named := re.search(r"#(\d+) ci (\S+)$", job.series or ""):
+            pull = f"{names.get(job.repository, '')} #{named[1]}"
+            result = job.detail.lower() if job.state == "done" else job.state
+            checks.append(Check(job.created, pull, named[2], result))
+    checks.sort(key=lambda check: check.at)
+    latest = {(check.pull, check.name): check for check in checks}
+    return sorted(latest.values(), key=lambda check: -check.at)

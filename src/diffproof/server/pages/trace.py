@@ -19,17 +19,15 @@ class Step(Struct):
 
 def steps(events: Sequence[Happened]) -> list[Step]:
     found: list[Step] = []
-    running: dict[str, Step] = {}
+    latest: dict[str, Step] = {}
     for happened in events:
         event, at = happened.event, (happened.at - events[0].at) / MICROSECONDS
-        step = running.get(event.step)
-        if not step or event.kind == "started":
-            found.append(step := Step(event.step, at, None if event.kind == "started" else at))
-        if event.kind == "started":
-            running[event.step] = step
-        elif event.kind == "finished":
-            running.pop(event.step, None)
+        if event.kind == "started" or event.step not in latest:
+            latest[event.step] = Step(event.step, at, None if event.kind == "started" else at)
+            found.append(latest[event.step])
+        step = latest[event.step]
+        if event.kind == "finished":
             step.end, step.outcome = at, event.detail
-        else:
+        elif event.detail:
             step.notes.append(event.detail)
     return found
