@@ -6,9 +6,9 @@ from functools import cache
 from html import escape
 
 from markupsafe import Markup
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.token import Token, _TokenType
+from pygments.lexer import Lexer  # type: ignore[import-untyped]
+from pygments.lexers import get_lexer_by_name  # type: ignore[import-untyped]
+from pygments.token import Token, _TokenType  # type: ignore[import-untyped]
 
 from diffproof.render.phrases import language
 from diffproof.server.pages.formats import reveal
