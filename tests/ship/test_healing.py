@@ -79,6 +79,7 @@ def test_a_fix_that_starts_no_run_is_not_green(desk):
     desk.ci.jobs = {"lint": Job(LINT.work, LINT.command, starts=first.__eq__), "other": Job()}
     ran = desk.run("ship", "--yes", "--grace", "0.2")
     assert "No check named lint started" in ran.text and "GITHUB_TOKEN" in ran.text
+    assert "No check named lint started" in desk.run("ship", "--yes", "--grace", "0.2").text
     assert not desk.landed
 
 
@@ -147,6 +148,14 @@ def test_watch_heals_the_default_branch_by_pull_request_and_once(desk):
     (pull,) = desk.hosted.pulls.values()
     assert desk.remote("show", f"{pull.head}:shop/tax.py") == "RATE = 20"
     assert not desk.landed and desk.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_a_models_patch_for_the_default_branch_is_a_pull_request(desk, model):
+    desk.ci.jobs = {"tests": TESTS}
+    desk.first = desk.hosted.push(TAX)
+    assert "1 of 1 fixed" in desk.run("fix").text
+    assert desk.remote("show", f"{desk.hosted.pulls[1].head}:shop/tax.py") == "RATE = 21"
+    assert not desk.landed
 
 
 @pytest.mark.parametrize("command", ["fix", "watch --once"])

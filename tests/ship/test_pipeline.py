@@ -87,6 +87,15 @@ steps:
     assert "steps.yml:2: Not valid YAML" in run_here(repo.root, "pipeline", file).text
 
 
+def test_a_models_patch_for_a_command_is_only_shown(repo, file, model):
+    repo.commit({"shop/tax.py": "RATE = 5\n"})
+    repo.write({"shop/tax.py": "RATE = 20\n"})
+    file.write_text("steps:\n- {run: grep 21 shop/tax.py, heal: true}\n")
+    ran = run_here(repo.root, "pipeline", file)
+    assert ran.code == 1 and "It would edit shop/tax.py" in ran.text
+    assert (repo.root / "shop/tax.py").read_text() == "RATE = 20\n"
+
+
 def test_a_killed_pipeline_carries_on(repo, file):
     repo.commit({"a.txt": "a\n"})
     file.write_text("steps:\n- run: echo x >>count\n- run: test -e go || kill -9 $PPID\n")

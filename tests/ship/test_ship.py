@@ -1,16 +1,25 @@
 import os
 import subprocess
+import sys
 
 import pytest
 
 from diffproof.ship import state
 from support.github.fixtures import broken
 from support.github.routes.ci import Job
-from support.repos import DIFFPROOF, Repo
+from support.repos import Repo
 from support.shipping import TAX, UNFORMATTED, run_here
 
 BRANCH = "ship/add-tax"
 LOOSE = {"notes.txt": "mine\n", "shop/__init__.py": "# half done\n"}
+# The command, killed as it reports a step. A signal from outside could come a step late.
+DOOMED = """
+import os, sys
+from diffproof.cli import main, shipping
+step = sys.argv.pop(1)
+shipping.say = lambda text, **_: text.startswith(step) and os.kill(os.getpid(), 9)
+main.main()
+"""
 
 
 def assert_home_with_loose_work(desk):
@@ -22,6 +31,7 @@ def assert_home_with_loose_work(desk):
 
 
 def test_a_clean_ship(desk):
+    desk.run("hooks", "install")
     desk.clone.stage(TAX)
     desk.clone.write(LOOSE)
     ran = desk.installed("ship", "Add tax", "--yes")
@@ -42,10 +52,9 @@ def test_a_ship_that_is_killed_after_each_step_repeats_nothing(desk):
     desk.clone.write(LOOSE)
     steps = ["Review passed", "Started the", "Committed", "Pushed", "Opened", "Running `ruff"]
     for step in [*steps, "Pushed", "Checks: 1 passed", "Merged"]:
-        argv = [DIFFPROOF, "ship", "Add tax", "--yes"]
-        with subprocess.Popen(argv, cwd=desk.root, stdout=subprocess.PIPE, text=True) as child:
-            assert any(line.startswith(step) for line in child.stdout), step
-            child.kill()
+        argv = [sys.executable, "-c", DOOMED, step, "ship", "Add tax", "--yes"]
+        done = subprocess.run(argv, cwd=desk.root, capture_output=True, check=False)
+        assert done.returncode == -9, (step, done.stdout, done.stderr)
     ran = desk.installed("ship", "Add tax", "--yes")
     assert ran.code == 0, ran.text
     assert desk.landed == ["Add tax (#1)"]

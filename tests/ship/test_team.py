@@ -4,7 +4,8 @@ from support.shipping import TAX, run_here
 
 
 def test_codeowners_is_read_as_github_reads_it():
-    text = "\ufeff* @all\r\n\r\ndocs/* @docs # why\r\n/my\\ app/ @a/b c@d.org\r\n*.lock\r\n*.go ann\r\n"
+    text = "\ufeff* @all\r\n\r\ndocs/* @docs # why\r\n/my\\ app/ @a/b c@d.org\r\n"
+    text += "*.lock\r\n*.go ann\r\n"
     rules, warnings = owners.read_rules(text, "CODEOWNERS")
     assert owners.owners_of(
         rules, ["docs/a.md", "docs/x/a.md", "my app/x/a", "uv.lock", "a.go"]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from diffproof.app.hooks import SETTLED
 from diffproof.github import proposals
 from diffproof.github.proposals import Proposal
-from diffproof.ship import description, gate
+from diffproof.ship import description, gate, state
 from diffproof.ship.bench import rebased
 from diffproof.ship.errors import Failure, Stopped
 from diffproof.ship.loop import retried
@@ -26,7 +26,21 @@ class Branch:
         self.base = self.pull.base if self.pull else session.default
         self.commit = ""  # What we pushed or found there, and all that we will ever merge.
         self.named = set(expected)  # Checks that the user asks for.
-        self.cured: set[str] = set()  # Checks that failed, and so must be seen to pass.
+        # Named after the branch on GitHub, so that every clone on this machine shares it.
+        self.folder = state.folder(session.client.host.name, session.repo.lower(), name)
+        self.budget_file = self.folder / "budget.json"
+
+    @property
+    def cured(self) -> set[str]:
+        """Checks that failed, and so must be seen to pass: in a later run too."""
+        return state.load(self.folder / "cured.json", set[str]) or set()
+
+    def expect(self, names: set[str]) -> None:
+        state.save(self.folder / "cured.json", self.cured | names)
+
+    def forget_healing(self) -> None:
+        for file in (self.budget_file, self.folder / "cured.json"):
+            file.unlink(missing_ok=True)
 
     def push_local(self) -> None:
         """Sends the local branch, on top of whatever others have pushed to it."""

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from diffproof.core.errors import ToolError
 from diffproof.core.wording import count
 from diffproof.github.administration import find_branch
 from diffproof.github.ci import Check
@@ -36,7 +37,7 @@ def heal(session: Session, name: str, expected: Sequence[str] = (), reset: bool 
     branch = _pushed(session, name, expected)
     if reset:
         with healing.budget_of(branch):
-            healing.budget_file(branch).unlink(missing_ok=True)
+            branch.forget_healing()
     healing.heal(branch)
     where = f" {branch.pull.url} is ready." if branch.pull else ""
     session.say(f"{branch.commit[:7]} is green.{where}")
@@ -146,7 +147,7 @@ def _look(session: Session, name: str, told: dict[str, str]) -> bool:
         if waiting.verdict(checks, (), ()) != "failed":
             return True
         return _heal_once(session, name, state.key(name, commit, _attempts(checks)))
-    except (Stopped, state.Busy) as error:
+    except (Stopped, ToolError, state.Busy) as error:
         if told.get(f"error:{name}") != str(error):
             session.say(str(error))
         told[f"error:{name}"] = str(error)

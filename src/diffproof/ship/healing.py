@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 from diffproof.core.change import Target
 from diffproof.github import ci
@@ -25,17 +24,10 @@ def heal(branch: Branch) -> None:
         persist(lambda: until_green(branch), partial(cure, branch), budget)
 
 
-def budget_file(branch: Branch) -> Path:
-    """Named after the branch on GitHub, so that every clone on this machine shares it."""
-    session = branch.session
-    return state.folder(session.client.host.name, session.repo.lower(), branch.name) / "budget.json"
-
-
 @contextmanager
 def budget_of(branch: Branch) -> Iterator[Budget]:
-    file = budget_file(branch)
-    with state.locked(file.with_name("lock"), branch.name):
-        yield Budget(file, branch.pull.number if branch.pull else 0)
+    with state.locked(branch.folder / "lock", branch.name):
+        yield Budget(branch.budget_file, branch.pull.number if branch.pull else 0)
 
 
 def cure(branch: Branch, failure: Failure) -> str:
@@ -48,8 +40,8 @@ def cure(branch: Branch, failure: Failure) -> str:
     target = Target(kind="range", base=session.git.tracking_ref(branch.base), head=branch.commit)
     for log, check in {log: check for check, log in failure.logs}.items():
         for diagnosis in diagnoses(session, log, target):
+            branch.expect({c.name for c, _ in failure.logs if c.job or not c.run})
             if _apply(branch, diagnosis, check, log):
-                branch.cured |= {c.name for c, _ in failure.logs if c.job or not c.run}
                 return branch.commit
     raise Stopped(f"{failure.problem} No remedy applies.", "Fix it, then run `diffproof ship`.")
 

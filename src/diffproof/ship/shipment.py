@@ -158,7 +158,7 @@ class Shipment:
         base = branch.last.base if branch.last and not branch.pull else branch.base
         tip, local = fetch_base(session, base), git.local(base)
         started = state.load(self._file(branch.name), Started)
-        healing.budget_file(branch).unlink(missing_ok=True)
+        branch.forget_healing()
         self._branch = None
         if started:
             branch.delete()

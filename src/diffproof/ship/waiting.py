@@ -134,7 +134,9 @@ def _not_green(checks: Sequence[Check], required: set[str], branch: Branch) -> S
     absent = sorted((required | branch.cured) - {check.name for check in checks})
     if absent or not checks:
         which = f" named {some(absent)}" if absent else ""
-        return Stopped(f"No check{which} started on {short}, so it is not green.", NOT_STARTED)
+        gone = " If it was removed on purpose, run `diffproof heal --reset`."
+        remedy = NOT_STARTED + gone * (not branch.cured.isdisjoint(absent))
+        return Stopped(f"No check{which} started on {short}, so it is not green.", remedy)
     listed = [f"{c.name} was {c.state}" for c in _unproven(checks, required, branch.cured)]
     return Stopped(
         f"{short} is not green: {some(listed)}.",

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
+from pathspec import GitIgnoreSpec
 
 OUTCOMES = ("passed", "failed", "skipped")
 STANDING = ("success", "failure", "always")
@@ -66,6 +67,8 @@ def _test(words: list[str], earlier: Collection[str]) -> Test:
     if len(rest) > 1 and last in OUTCOMES and (name := " ".join(rest[:-1])) in earlier:
         return Test(last, name, negated)
     if len(rest) == 2 and first in WITH_VALUE and not set(rest[1]) & set("()=$"):
+        if first == "changed":
+            GitIgnoreSpec.from_lines([rest[1]])  # Raises ValueError for a bad glob.
         return Test(first, rest[1], negated)
     if len(rest) > 1 and last in OUTCOMES:
         raise ValueError(f"no step above is named '{' '.join(rest[:-1])}'")
@@ -81,6 +84,4 @@ def _is(test: Test, facts: Facts) -> bool:
         return bool(os.environ.get(test.value))
     if test.kind == "branch":
         return fnmatchcase(facts.branch, test.value)
-    from pathspec import GitIgnoreSpec
-
     return any(map(GitIgnoreSpec.from_lines([test.value]).match_file, facts.changed))

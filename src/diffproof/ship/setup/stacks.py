@@ -10,6 +10,9 @@ from msgspec import Struct
 from diffproof.core.errors import UsageError
 from diffproof.workspace.tree import decode
 
+SETUP_PYTHON = "uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0"
+SETUP_NODE = "uses: actions/setup-node@249970729cb0ef3589644e2896645e5dc5ba9c38 # v6.5.0"
+SETUP_GO = "uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0"
 FRAMEWORKS = {
     "Python": ("django", "fastapi", "flask"),
     "Node": ("next", "nuxt", "react", "vue", "svelte", "@angular/core", "express"),
@@ -84,7 +87,7 @@ def _python(root: Path) -> Stack | None:
     return Stack(
         language="Python",
         framework=_framework("Python", manifest),
-        setup=("uses: actions/setup-python@v6", "with:", '  python-version: "3.13"'),
+        setup=(SETUP_PYTHON, "with:", '  python-version: "3.13"'),
         commands=(*install, *["pipx run ruff check ."] * uses_ruff, last),
         tests=tests,
         ignored=("__pycache__/", ".venv/", "*.egg-info/", ".*_cache/", "/dist/", "/build/"),
@@ -110,7 +113,7 @@ def _node(root: Path) -> Stack | None:
     return Stack(
         language="Node",
         framework=_framework("Node", manifest),
-        setup=("uses: actions/setup-node@v6", "with:", '  node-version: "24"'),
+        setup=(SETUP_NODE, "with:", '  node-version: "24"'),
         commands=(*install, *(f"{manager} run {name}" for name in names)),
         tests=f"{manager} run test" if "test" in names else None,
         ignored=("node_modules/", "/dist/", "/coverage/"),
@@ -123,7 +126,7 @@ def _go(root: Path) -> Stack | None:
     return Stack(
         language="Go",
         framework=_framework("Go", manifest),
-        setup=("uses: actions/setup-go@v6", "with:", "  go-version-file: go.mod"),
+        setup=(SETUP_GO, "with:", "  go-version-file: go.mod"),
         commands=("gofmt -l . | diff /dev/null -", "go vet ./...", "go test ./..."),
         tests="go test ./...",
         ignored=("/bin/", "*.test", "*.out"),
