@@ -26,7 +26,6 @@ from support.github.routes.apps import app_of
 from support.github.workflow import pull_event
 from support.postgres import Postgres
 from support.serving import (
-    BUSY,
     Deployment,
     about,
     clean_folder,
@@ -126,7 +125,8 @@ def memory(site, server, size):
     for done in range(0, size, size // 10):
         for n in range(done, done + size // 10):
             site.send("POST", "/reviews", {"diff": diff_of(f"m{n}.py", broken(f"name{n}"))})
-        until(lambda: site.get("/reviews", size=1)[0]["state"] not in BUSY, PATIENCE)
+        counted = f'diffproof_reviews_total{{status="failed"}} {done + size // 10}.0'
+        until(lambda line=counted: line in site.api.get("/metrics").text, PATIENCE)
         print(f"memory after {done + size // 10}: {footprint(server)}", flush=True)
     print(f"pasted diffs: {size / (time.monotonic() - started) * 60:.0f} a minute")
 

@@ -134,6 +134,20 @@ def test_a_review_that_takes_too_long_fails(site, shop):
     assert not pull.comments
 
 
+def test_a_server_that_is_stopped_hands_its_review_to_the_next(site, shop):
+    release, pull = threading.Event(), shop.open_pull({"a.py": "a = 1\n"})
+    with ModelServer(lambda request: (request.number or release.wait(60)) and report()) as model:
+        site.variables |= {"DIFFPROOF_MODEL": "openai:test", "DIFFPROOF_BASE_URL": model.url}
+        process = site.serve()
+        until(lambda: model.requests)
+        stop(process)
+        assert process.returncode == 0
+        site.serve()
+        assert [(row["state"], row["status"]) for row in site.settled(pull)] == [("done", "passed")]
+        release.set()
+    assert conclusions(shop, pull.head) == ["success"]
+
+
 def test_what_was_opened_during_downtime_is_reviewed(site, shop):
     missed, draft = shop.open_pull({"a.py": "a = 1\n"}), shop.open_pull({"b.py": ""}, draft=True)
     process = ready(site)

@@ -44,11 +44,14 @@ class Health:
         self._lock = threading.Lock()
 
     def report(self) -> Report:
-        with self._lock:
-            if time.time() > self._checked + KEEP_SECONDS:
+        # While GitHub hangs, one caller waits for it. The others get its last state.
+        if time.time() > self._checked + KEEP_SECONDS and self._lock.acquire(blocking=False):
+            try:
                 slow = {"model": _model, "github": _github, "cache": _cache}
                 self._slow = dict(zip(slow, threads.each(self._ask, slow.values()), strict=True))
                 self._checked = time.time()
+            finally:
+                self._lock.release()
         quick = {"database": _database, "workers": _workers, "disk": _disk}
         checks = {name: self._ask(check) for name, check in quick.items()} | self._slow
         if checks["database"].status == "down":
