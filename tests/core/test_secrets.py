@@ -46,7 +46,73 @@ SECRETS = [
     ("assignment", "aws_secret_access_key = {}", noise(40)),
     ("assignment", 'config["SECRET_KEY"] = "{}"', noise(50)),
 ]
+# The file, and the text around the secret.
+PLACES = [
+    ("a.py", 'SECRET_KEY = os.environ.get("SECRET_KEY", "@@")'),
+    ("a.py", "key = config('API_KEY', default='@@')"),
+    ("a.py", 'token = os.getenv("API_TOKEN") or "@@"'),
+    ("a.js", 'const secret = process.env.JWT_SECRET || "@@";'),
+    ("a.ts", "const s = process.env['JWT_SECRET'] ??\n  '@@'"),
+    ("a.rs", 'env::var("API_TOKEN").unwrap_or_else(|_| "@@".into())'),
+    ("a.rb", 'ENV.fetch("DB_PASSWORD") { "@@" }'),
+    ("a.php", "define('DB_PASSWORD', '@@');"),
+    ("a.go", 'var jwtKey = []byte("@@")'),
+    ("a.go", 'r.Header.Set("X-Api-Key", "@@")'),
+    ("a.yml", "DB_PASSWORD: ${DB_PASSWORD:-@@}"),
+    ("a.sh", ': "${API_TOKEN:=@@}"'),
+    ("a.properties", "db.password=${db.password:@@}"),
+    ("a.yml", "- name: DB_PASSWORD\n  value: @@\n"),
+    ("a.yml", '- name: API_TOKEN\r\n  value: "@@"\r\n'),
+    ("a.yml", "password: >-\n  @@\n"),
+    ("a.json", '{"name": "DB_PASSWORD", "value": "@@"}'),
+    ("a.tf", 'variable "db_password" {\n  type    = string\n  default = "@@"\n}'),
+    ("web.config", '<add key="ApiKey" value="@@"/>'),
+    ("a.xml", '<string name="api_key">@@</string>'),
+    ("a.xml", "<clientSecret>@@</clientSecret>"),
+    ("a.plist", "<key>ApiKey</key>\n\t<string>@@</string>"),
+    ("Dockerfile", "FROM a\nENV API_TOKEN @@\n"),
+    ("redis.conf", "port 1\nrequirepass @@\n"),
+    ("a.h", '#define WIFI_PASSWORD "@@"'),
+    ("build.gradle", "storePassword '@@'"),
+    ("A.java", 'ds.setPassword("@@");'),
+    ("A.java", 'builder()\n  .apiKey("@@")'),
+    ("A.java", 'DriverManager.getConnection(url, "app", "@@");'),
+    ("a.py", 'get(url, auth=("admin","@@"))'),
+    ("a.py", "smtp.login(user, '@@')"),
+    ("a.go", 'r.SetBasicAuth("admin", "@@")'),
+    ("a.js", "jwt.sign({ id, role }, '@@')"),
+    ("a.sql", "CREATE USER app WITH PASSWORD '@@';"),
+    ("a.sql", "create user 'app'@'%' identified by '@@';"),
+    ("a.sh", "curl -s \\\n  -u admin:@@ https://acme.io"),
+    ("a.sh", "mysql -u root -p@@ shop"),
+    ("a.sh", "deploy --password @@ --force"),
+    ("a.sh", "deploy --api-key '@@'"),
+    ("a.sh", "docker login -u ann -p @@"),
+    ("a.sh", "sshpass -p '@@' ssh -p 222222 host"),
+    ("a.sh", "redis-cli -h cache -a @@ ping"),
+    ("a.sh", 'echo "machine acme.io login ann password @@" > ~/.netrc'),
+    (".netrc", "machine acme.io\n  password @@\n  login ann\n"),
+    (".pgpass", "# a:b:c:d:e\r\ndb.acme.io:5432:*:app:@@\r\n"),
+    ("config/master.key", "@@\n"),
+]
 ORDINARY = [
+    'os.environ.get("SECRET_KEY", "")',
+    'os.environ.get("PASSWORD_FILE", "/run/secrets/db1")',
+    'fields = ("password", "password_confirmation", "secret", "X509Certificate")',
+    'label = _("password", "Choose1 a new one")',
+    "process.env.JWT_SECRET || defaults.secret2",
+    "${DB_PASSWORD:-} ${DB_PASSWORD:?required1} ${API_TOKEN:-$OTHER} ${token:0:12}",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: db-login-2",
+    "- name: DB_PASSWORD\n  value: $(FROM_VAULT)",
+    "{ name: 'password', value: form.password2 }",
+    f'<add key="CacheKey" value="{HEX}"/>',
+    'ds.setPassword(password); getSecret("prod-db-2024"); getpass("Password1:")',
+    'auth=("admin", password); login(user, "oauth2-device"); auth("a", "ann@acme.io")',
+    "CREATE USER app WITH PASSWORD '%s'; -- a row is identified by 'customer_id'",
+    "docker run -u 1000:1000 -p 3306:3306 mysql -p 13306:3306; mkdir -p build2/x86_64",
+    'mysql -p shop_2024; mysql -p"$PASSWORD"; curl -u "$USER:$TOKEN"',
+    "login --password-stdin --password PASSWORD --token --verbose2",
+    "password Argon2idHasher\nThe password argon2id-hashed, and a token base64url.",
     f'{{"id": "{HEX[:12]}", "head": "{HEX}", "input_tokens": 1234567, "key": "{HEX}"}}',
     f'("{HEX}", 512),  # tokens',
     f'"integrity": "sha512-{noise(86)}=="',
@@ -76,6 +142,14 @@ def test_a_secret_is_found_once_and_only_it_is_redacted(name, around, secret):
     assert found.name == name
     assert found.severity in ("critical", "high")
     assert redact(text) == around.format(PLACEHOLDER)
+
+
+@pytest.mark.parametrize("length", [19, 32, 43])
+@pytest.mark.parametrize(("path", "around"), PLACES, ids=range(len(PLACES)))
+def test_a_secret_is_known_by_its_name_or_its_place(path, around, length):
+    text = around.replace("@@", noise(length))
+    assert [secret.severity for secret in find_secrets(text, path)] == ["high"]
+    assert redact(text, path) == around.replace("@@", PLACEHOLDER)
 
 
 @pytest.mark.parametrize("path", ["", "a.py"])
@@ -145,7 +219,7 @@ def test_records_are_redacted_throughout():
 
 
 PIECES = [*KEY.split("\n"), *(row[2] for row in SECRETS), *"\n \"'=:@\\;.", "\\n", "://", "é"]
-PIECES += ["password", "TOKEN=", "Bearer ", "Basic ", "a"]
+PIECES += ["password", "TOKEN=", "Bearer ", "Basic ", "a", "${", ":-", " value: ", "mysql -p", "("]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12), st.sampled_from(["", ".env", "a.yml"]))
@@ -157,7 +231,11 @@ def test_redaction_keeps_the_lines_and_leaves_nothing_to_find(pieces, path):
     assert find_secrets(shown, path) == []
 
 
-@pytest.mark.parametrize("unit", ["eyJ-", "token=", "key='", "://a:", "sk-", "a", KEY[:32], " "])
+UNITS = ["eyJ-", "token=", "key='", "://a:", "sk-", "a", KEY[:32], " "]
+UNITS += ["${key:-", "key>", "auth(", " -pa", 'key" {', "key(", "jwt.sign({"]
+
+
+@pytest.mark.parametrize("unit", UNITS)
 def test_a_huge_repetitive_line_is_survived(unit):
     """Backtracking would take hours over this."""
     assert redact(unit * (200_000 // len(unit)) + f" {JWT}", ".env").endswith(PLACEHOLDER)

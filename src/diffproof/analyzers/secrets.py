@@ -13,6 +13,7 @@ REAL = (
     "Anyone who can read the repository or its history can use it. "
     "Load it from the environment or a secret store, and revoke it if it was ever pushed."
 )
+MARGIN = 5  # How far a name may stand from its value.
 SAMPLE = "It is in a test or an example, so it may be made up. If it opens anything, revoke it."
 
 
@@ -36,7 +37,7 @@ def _worth_reading(head: Tree, file: FileChange) -> bool:
     """Spares a large file with a small edit. A key's markers can be far from the edit."""
     if file.status == "added" or "PRIVATE KEY" in (head.text(file.path) or ""):
         return True
-    return bool(find_secrets(changed_text(head, file, margin=1), file.path))
+    return bool(find_secrets(changed_text(head, file, margin=MARGIN), file.path))
 
 
 def _problems(tree: Tree, path: str) -> list[Problem]:

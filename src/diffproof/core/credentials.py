@@ -5,7 +5,9 @@ Expressions are kept as text, and `re` compiles each when it is first needed.
 
 import binascii
 import re
+from collections.abc import Callable
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Certainty(IntEnum):
@@ -14,6 +16,15 @@ class Certainty(IntEnum):
     POSSIBLE = 2
     LIKELY = 3
     CERTAIN = 4
+
+
+class Pattern(NamedTuple):
+    name: str
+    what: str
+    starts: tuple[str, ...]  # Literals that a match begins with; in small letters if `any_case`.
+    expression: str  # The secret is the last group that matched, or else the whole match.
+    judge: Callable[[re.Match[str], str], Certainty]  # Given the match and the path.
+    any_case: bool = False
 
 
 REFERENCE = (
@@ -35,6 +46,15 @@ DOCUMENTED: tuple[str, ...] = (
 )
 DOCUMENTED += ("Eby8vdM02xNOcqFl", "C2y6yDjf5/R+ob0N")  # The fixed keys of Azure's emulators.
 SAMPLE_LENGTH = 400  # Enough of a value to judge it by.
+NAME_LENGTH = 40
+
+
+def secret_of(match: re.Match[str]) -> str:
+    return match[match.lastindex or 0]
+
+
+def text_before(match: re.Match[str], length: int) -> str:
+    return match.string[max(0, match.start() - length) : match.start()]
 
 
 def is_made_up(value: str) -> bool:
