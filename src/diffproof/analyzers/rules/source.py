@@ -5,6 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from diffproof.analyzers.rules.declared import is_number
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
@@ -28,6 +30,7 @@ FUNCTIONS = {
     *("arrow_function", "method_definition", "method_declaration", "func_literal"),
     *("function_item", "closure_expression", "constructor_declaration", "lambda_expression"),
 }
+COMPILED = {"go", "rust", "java"}
 BLOCKS = {"block", "statement_block", "module", "program", "source_file"}
 APPEND = r"(\w+)\.(append|push|add|extend|push_str|WriteString)$"
 MAX_CALLEE = 200  # The end of a long chain of calls says what the last one is.
@@ -40,6 +43,7 @@ class Binding(NamedTuple):
     end: int
     block: range  # Where it has surely happened, from `end` on.
     replaces: bool
+    number: bool  # By its declared type.
 
 
 class Source:
@@ -66,7 +70,10 @@ class Source:
             replaces = any(child.kind() in ("=", ":=") for child in node.children())
             # A comprehension uses its variable before naming it.
             end = span(around[0]).start if node.kind() == "for_in_clause" else span(value).stop
-            found[scope, name].append(Binding(value, end, block, replaces))
+            # Java gives the type in the statement. Only a compiled language holds a value to it.
+            declaration = around[0] if node.kind() == "variable_declarator" else node
+            number = self.language in COMPILED and is_number(declaration, name)
+            found[scope, name].append(Binding(value, end, block, replaces, number))
         return {key: sorted(values, key=lambda b: b.end) for key, values in found.items()}
 
     def _find(self, kinds: dict[str, str]) -> list["SgNode"]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from diffproof.analyzers.rules.declared import is_number
 from diffproof.analyzers.rules.source import (
     FUNCTIONS,
     Source,
@@ -75,7 +76,6 @@ PASSING_CALL = (
     r"|\w*decode\w*|unquote|slice|substring)$"
 )
 FORMAT_FIELD = r"%%|%(?:\((\w+)\))?[-+#\d.]*([a-zA-Z])|\{\{|\{(\w*)[^{}]{0,20}\}"
-NUMBER = r"(?i:int|integer|long|float|double|bool|boolean|number|uuid|u?int\d*|[iuf](\d+|size))"
 
 
 def joined(values: Iterable[Value]) -> Value:
@@ -206,7 +206,7 @@ class Tracer:
             before = bisect_right(bindings, at, key=lambda binding: binding.end)
             for binding in reversed(bindings[max(0, before - MAX_STEPS) : before] or bindings[:1]):
                 if binding.end <= at or (not function and at not in span(binding.value)):
-                    values.insert(0, self.value(binding.value))
+                    values.insert(0, CONSTANT if binding.number else self.value(binding.value))
                     if binding.replaces and at in binding.block:
                         return _trusting(name, joined(values))
             if function and (parameter := _parameter(function, name, use)):
@@ -222,10 +222,12 @@ def _trusting(name: str, value: Value) -> Value:
 
 def _parameter(function: "SgNode", name: str, use: "SgNode") -> Value | None:
     listed = function.field("parameters") or function.field("parameter")
-    declared, word = listed.text() if listed else "", re.escape(name)
-    if name in ("self", "cls") or not re.search(rf"(?<!\w){word}(?!\w)", declared):
+    word = rf"(?<!\w){re.escape(name)}(?!\w)"
+    each = (operands(listed) or [listed]) if listed else []
+    declared = [parameter for parameter in each if re.search(word, parameter.text())]
+    if name in ("self", "cls") or not declared:
         return None
-    if re.search(rf"\b{word}:? {NUMBER}\b|\b{NUMBER} {word}\b", declared):
+    if all(is_number(parameter, name) for parameter in declared):
         return CONSTANT
     # The parameter of a callback is whatever the code around it passes.
     origin = Origin.PARAMETER if _is_named(function) else Origin.UNKNOWN
