@@ -20,8 +20,9 @@ silences one finding.
 ## Code
 
 Rules match syntax trees, so never a comment or a string. An input is followed back through the
-assignments of its own file, and no further. Constants, numbers, `?` lists and the results of
-escaping functions are safe. Otherwise the severity depends on where the input comes from: a web
+assignments of its own file, and no further. Constants, parameters typed as numbers or booleans,
+`?` lists and the results of escaping functions are safe.
+Otherwise the severity depends on where the input comes from: a web
 *request* or typed input, a *parameter* of the function, or somewhere *unknown*.
 
 - Test code is checked only for debugging statements.
@@ -54,6 +55,11 @@ not secrets.
 | `secrets/private-key` | PEM private key, also when escaped or cut off |
 {secrets}
 
+A name such as `password`, `secret`, `token` or `api_key` tells in an assignment, a variable's
+default (`getenv("KEY", ...)`, `||`, `${{KEY:-...}}`), a name and value pair (Kubernetes, XML,
+Terraform, `ENV`), a setter and an option (`--password`). `.netrc`, `.pgpass` and a file such as
+`master.key` are read by their own formats.
+
 The same patterns drive redaction, which is wider: it also hides made-up keys, weak passwords and
 every credential-like value of a `.env` file. It cannot recognise a secret that has neither a known
 format nor a telling name.
@@ -66,9 +72,10 @@ format nor a telling name.
 | `syntax/broken` | Newly broken JS/TS, Go, Rust, Java, JSON, YAML or TOML. |
 
 Comments in JSONC, JSON lines, templates, custom YAML tags, Flow and broken test fixtures are left
-alone. In source code, an unpaired bracket or quote or a missing operand is `high`. Any other parse
-error may be syntax newer than the grammar, so it is `medium`, and in TypeScript only a lead for
-the model. Python's syntax is checked by ruff.
+alone. Broken syntax is `high`, and so is a name that a script declares twice at its top level.
+The grammars reject a little valid code, such as Go's `new(1)`, a Java statement before `super()`
+and some TypeScript types. A fault beside such a construct is only a lead for the model, unless a
+bracket or quote is unpaired or an operand is missing. Python's syntax is checked by ruff.
 
 ## Style
 

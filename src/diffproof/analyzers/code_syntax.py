@@ -5,6 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from diffproof.analyzers.data_syntax import Fault
+from diffproof.analyzers.redeclared import redeclaration
 from diffproof.workspace.syntax import language_of, parse
 from diffproof.workspace.tree import Tree
 
@@ -16,16 +17,35 @@ DANGLING = r"\s(=|\+|-|&&|\|\||==)\s*[;,)]|[=:]\s+=\s|\(\s*,"
 NOT_CODE = r""""[^"]*"|'[^']*'|`[^`]*`|//.*"""
 FLOW = r"@(no)?flow\b|(?m:^import type(of)? )"
 TEMPLATE = r"\{%[- ]|<%[-= ]|\{\{[#/]\w|\{\{ ?\.[A-Z]|\{\{ ?cookiecutter"
+SCRIPT_GAPS = (
+    r"\b(using|accessor)\b|\b(assert|with) ?\{|import (defer|source) |export \w+ from|&[\w\s]"
+    r"(?<!&&.)|::|\|>"
+)
+# Valid code that the grammars reject. Away from these, they are right about real repositories.
+GAPS = {
+    "go": r"\b(new|make)\(|^\s*func \(.*\) \w+\[|\b(const|var|type) \(.*\)",
+    "java": r"import module |\b(super|this)\(|\bcase .*(\(|\b_\b|final )|instanceof .*\(|@.*\.\.\.",
+    "rust": r"\b(safe|macro|box|yeet|become|builtin|where|dyn)\b|[~$#]|\btry!|trait .*=|\.\."
+    r"|\bconst (trait|impl|\w+ for)|\[const\]|\bauto trait|\(\):",
+    "javascript": SCRIPT_GAPS,
+    **dict.fromkeys(["typescript", "tsx"], rf"{SCRIPT_GAPS}|<|\b(type|import|typeof|declare)\b"),
+}
+# TypeScript's types outgrow the grammar so often that only a fault among values is believed.
+VALUES = {"object", "pair", "array", "arguments", "variable_declarator", "lexical_declaration"}
+VALUES |= {"expression_statement", "return_statement", "if_statement", "binary_expression"}
+LONGEST_LINE = 1000
+MAX_FAULTS = 50  # The rest follow from these.
 
 
 def code_fault(tree: Tree, path: str) -> Fault | None:
     root, text = tree.syntax(path), tree.text(path) or ""
-    if not root or not (nodes := _faulty(root)):
+    if not root:
         return None
+    language = language_of(path) or ""
+    if not (nodes := _faulty(root)):
+        return redeclaration(root, language)
     # Files named .js often hold Flow or TypeScript for a compiler to remove.
-    typed = language_of(path) == "javascript" and (
-        re.search(FLOW, text) or not _faulty(parse(text, "tsx"))
-    )
+    typed = language == "javascript" and (re.search(FLOW, text) or not _faulty(parse(text, "tsx")))
     if typed or re.search(TEMPLATE, text):
         return None
     # The parser may give up on a whole file, and the smallest error is the nearest to the cause.
@@ -35,7 +55,17 @@ def code_fault(tree: Tree, path: str) -> Fault | None:
     line = min(dangling or at_line, key=lambda n: (_height(at_line[n]), n))
     node = at_line[line]
     reason = "unexpected code" if node.kind() == "ERROR" else f"'{node.kind()}' is missing"
-    return Fault(line, reason, sure=bool(dangling) or _is_unbalanced(root))
+    believed = all(_is_believed(fault, tree.lines(path), language) for fault in nodes)
+    return Fault(line, reason, sure=believed or bool(dangling) or _is_unbalanced(root))
+
+
+def _is_believed(fault: "SgNode", lines: list[str], language: str) -> bool:
+    extent = fault.range()
+    near = lines[max(0, extent.start.line - 1) : extent.end.line + 1]
+    if any(len(line) > LONGEST_LINE or re.search(GAPS[language], line) for line in near):
+        return False
+    parent = fault.parent()
+    return language not in ("typescript", "tsx") or bool(parent and parent.kind() in VALUES)
 
 
 def _height(node: "SgNode") -> int:
@@ -46,17 +76,20 @@ def _height(node: "SgNode") -> int:
 def _faulty(root: "SgNode") -> list["SgNode"]:
     """What the parser could not place, and the tokens without text that it had to supply."""
     found = root.find_all(any=[{"kind": "ERROR"}, {"regex": "^$"}])
-    return [node for node in found if not re.search("string|content|program|source", node.kind())]
+    faults = [n for n in found if not re.search("string|content|program|source", n.kind())]
+    return faults[:MAX_FAULTS]
 
 
 def _is_unbalanced(root: "SgNode") -> bool:
     """Counts the brackets and quotes that are tokens, so not those in strings and comments."""
     tokens = root.find_all(regex=r"""^([$]?[{]|[}()\[\]`']|b?")$""")
-    parents = ((node, node.parent()) for node in tokens if not node.is_named())
-    seen = Counter(node.kind()[-1] for node, up in parents if not _is_lifetime(up))
+    seen = Counter(
+        node.kind()[-1] for node in tokens if not (node.is_named() or _is_lifetime(node))
+    )
     brackets = any(seen[left] != seen[right] for left, right in ("()", "[]", "{}"))
     return brackets or any(seen[quote] % 2 for quote in "\"'`")
 
 
-def _is_lifetime(node: "SgNode | None") -> bool:
-    return node is not None and node.kind() in ("lifetime", "label")
+def _is_lifetime(token: "SgNode") -> bool:
+    parent = token.parent() if token.kind() == "'" else None
+    return parent is not None and parent.kind() in ("lifetime", "label")

@@ -21,7 +21,6 @@ from diffproof.workspace.tree import Tree
 
 # A row of = alone may underline a heading, and SEARCH and REPLACE mark an edit for a model.
 MARKER = r"(<{7}( (?!SEARCH$)|$)|>{7} (?!REPLACE$))"
-TYPESCRIPT = ("typescript", "tsx")
 BROKEN_NAME = r"(?i)invalid|broken|malformed|corrupt|(^|[/_.-])(bad|errors?|fail\w*|ui)[/_.-]"
 
 
@@ -30,8 +29,8 @@ def run(job: Job) -> Analysis:
     files = [file for file in workspace.change.files if _is_checked(file)]
     # A conflict breaks the syntax too, and saying so would add nothing.
     found = [f for file in files for f in _conflicts(workspace, file) or _breakage(workspace, file)]
-    # TypeScript outgrows its grammar so often that a fault of which we are unsure is only a lead.
-    leads = [f for f in found if f.severity != "high" and language_of(f.path) in TYPESCRIPT]
+    # In source code, a fault of which we are unsure is most often a gap in the grammar.
+    leads = dict.fromkeys(f for f in found if f.severity != "high" and language_of(f.path))
     return Analysis(
         findings=tuple(finding for finding in found if finding not in leads),
         leads=tuple(leads),
