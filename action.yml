@@ -37,6 +37,9 @@ inputs:
   min-coverage:
     description: The percentage of changed lines that the tests must run.
     default: "80"
+  coverage-only:
+    description: Run the coverage gate and no review, for a job beside the review's. Needs `name`.
+    default: "false"
   max-comments:
     description: The most findings that get a comment on the diff.
     default: "10"
@@ -95,6 +98,7 @@ runs:
 
     - id: tools
       name: Install the outside tools
+      if: inputs.coverage-only != 'true'
       # What stops this step stops the review too, which reports it.
       continue-on-error: true
       shell: bash
@@ -143,6 +147,7 @@ runs:
         INPUT_FORKS: ${{ inputs.forks }}
         INPUT_COVERAGE_REPORT: ${{ inputs.coverage-report }}
         INPUT_MIN_COVERAGE: ${{ inputs.min-coverage }}
+        INPUT_COVERAGE_ONLY: ${{ inputs.coverage-only }}
         INPUT_MAX_COMMENTS: ${{ inputs.max-comments }}
         INPUT_NAME: ${{ inputs.name }}
       run: PATH="$PWD/diffproof/tools/bin:$PATH" diffproof/venv/bin/diffproof action

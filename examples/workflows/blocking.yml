@@ -3,7 +3,7 @@ name: Review
 
 on:
   pull_request:
-    types: [opened, reopened, ready_for_review, synchronize, labeled]
+    types: [opened, reopened, ready_for_review, synchronize, edited, labeled]
   # Safe here: the pull request is never checked out or run, and a command needs write access.
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
@@ -19,6 +19,7 @@ jobs:
     if: >-
       (!github.event.comment || startsWith(github.event.comment.body, '/diffproof'))
       && (!github.event.label || github.event.label.name == 'diffproof:review')
+      && (github.event.action != 'edited' || github.event.changes.base)
     runs-on: ubuntu-latest
     timeout-minutes: 30
     concurrency:

@@ -1,5 +1,6 @@
 import pytest
 
+from support.github.fixtures import broken
 from support.github.workflow import pull_event, run_action
 
 LCOV = "TN:\nSF:/home/runner/work/shop/shop/tax.py\nDA:1,1\nDA:2,3\nDA:3,0\nDA:4,0\nend_of_record\n"
@@ -32,6 +33,16 @@ def test_too_few_covered_lines_fail(shop, report):
 
 def test_enough_covered_lines_pass(shop):
     assert run(shop.open_pull(TAX), LCOV, "50").exit == 0
+
+
+def test_the_gate_in_its_own_job_repeats_no_review(shop):
+    pull = shop.open_pull(TAX | {"shop/new.py": broken("alpha")})
+    inputs = {"name": "coverage", "coverage_only": "true", "coverage_report": "report"}
+    done = run_action(pull_event(pull), files={"report": LCOV}, **inputs)
+    assert (done.exit, done.outputs["findings-count"]) == (1, "1")
+    run_action(pull_event(pull))
+    for said in (pull.comments, pull.threads):
+        assert ["alpha" in each.body for each in said] == [False, True]
 
 
 def test_the_reports_lines_are_the_merge_commits(shop):

@@ -110,11 +110,55 @@ def test_a_stale_head_publishes_nothing(shop):
 
 def test_two_workflows_that_share_the_bot_keep_their_own_comments(shop):
     pull = shop.open_pull({"shop/new.py": broken("alpha")})
-    other = {"GITHUB_WORKFLOW_REF": "acme/shop/.github/workflows/other.yml@refs/pull/1/merge"}
     run_action(pull_event(pull))
-    run_action(pull_event(pull), env=other, disabled_tools="ruff,\nty\n")
+    run_action(pull_event(pull), name="other", disabled_tools="ruff,\nty\n")
     assert ["failed" in comment.body for comment in pull.comments] == [True, False]
     assert states(pull) == [("alpha", False)]
+
+
+def test_a_finding_in_a_file_that_does_not_parse_is_not_fixed(shop):
+    pull = shop.open_pull({"shop/new.py": broken("alpha")})
+    run_action(pull_event(pull))
+    pull.push({"shop/new.py": None, "shop/newer.py": broken("alpha") + "def oops(:\n"})
+    run_action(pull_event(pull, "synchronize"))
+    assert ["**Fixed**" in thread.body for thread in pull.threads] == [False, False]
+
+
+def test_renaming_the_workflow_keeps_its_comments(shop):
+    pull = shop.open_pull({"shop/new.py": broken("alpha")})
+    run_action(pull_event(pull))
+    pull.push({"shop/new.py": "RATE = 0.2\n"})
+    renamed = {"GITHUB_WORKFLOW_REF": "acme/shop/.github/workflows/ci.yml@refs/pull/1/merge"}
+    run_action(pull_event(pull, "synchronize"), env=renamed)
+    assert "passed" in summary_of(pull) and states(pull) == [("alpha", True)]
+
+
+def test_the_uses_that_one_line_breaks_share_a_comment(shop):
+    users = {f"shop/u{n}.py": "from shop.prices import total\n\ntotal([])\n" for n in range(12)}
+    shop.push(users)
+    pull = shop.open_pull({"shop/prices.py": "def sum_up(items):\n    return sum(items)\n"})
+    run_action(pull_event(pull))
+    assert all(path in pull.threads[0].body for path in [*users, "shop/cart.py"])
+    for fixed, done in ((["shop/cart.py"], False), (users, True)):
+        pull.push(dict.fromkeys(fixed, "RATE = 0.2\n"))
+        run_action(pull_event(pull, "synchronize"))
+        assert ["**Fixed**" in thread.body for thread in pull.threads] == [done]
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_commands_are_offered_only_where_they_are_heard(shop, listens):
+    events = "on: [pull_request, issue_comment]" if listens else "on: pull_request # issue_comment"
+    shop.push({".github/workflows/review.yml": events})
+    pull = shop.open_pull({"shop/new.py": broken("alpha")})
+    run_action(pull_event(pull))
+    assert ("/diffproof dismiss" in summary_of(pull)) == listens
+
+
+def test_an_undefined_name_is_not_said_again_by_each_tool(shop):
+    pull = shop.open_pull({"shop/new.py": broken("alpha")})
+    run_action(pull_event(pull))
+    body = pull.threads[0].body
+    assert (body.count("`alpha`"), body.count("#L2"), "by ruff, ty" in body) == (2, 1, True)
 
 
 def test_a_draft_is_skipped_until_it_is_labelled(github, shop):
@@ -173,6 +217,20 @@ def test_advisory_changes_the_exit_code_and_not_the_status(shop):
     assert shop.check_runs[-1]["conclusion"] == "neutral"
 
 
+def test_advisory_does_not_excuse_a_gap_beside_a_finding(shop):
+    event = pull_event(shop.open_pull({"a.py": broken("alpha")}))
+    run_action(event, advisory="true", coverage_report="missing")
+    assert shop.check_runs[-1]["conclusion"] == "failure"
+
+
+def test_an_event_may_give_the_number_once(shop):
+    event = pull_event(shop.open_pull(CLEAN))
+    del event.payload["pull_request"]["number"]
+    assert run_action(event, "--dry-run").exit == 0
+    del event.payload["number"]
+    assert "it has no field 'number'" in run_action(event, "--dry-run").log
+
+
 def test_a_dry_run_calls_no_api_and_ends_as_a_real_run(github, shop):
     event = pull_event(shop.open_pull({"shop/new.py": broken("alpha")}))
     dry = run_action(event, "--dry-run")
@@ -200,7 +258,8 @@ def test_an_outage_of_github_never_passes(github, shop):
     [
         ({"mode": "verifed"}, "Did you mean 'verified'"),
         ({"advisory": "perhaps"}, "`advisory`"),
-        ({"budget_usd": "a lot"}, "budget_usd"),
+        ({"budget_usd": "a lot"}, "in the input `budget-usd`"),
+        ({"coverage_only": "true", "coverage_report": "r"}, "a `name`"),
         ({"api_key": "k"}, "`model` is not"),
         ({"env": {"GITHUB_EVENT_NAME": "pull_request_target"}}, "Use `pull_request`"),
         ({"env": {"GITHUB_EVENT_NAME": "issue_comment"}}, "not a `issue_comment` event"),

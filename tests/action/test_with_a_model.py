@@ -154,6 +154,60 @@ def test_an_outside_change_is_incomplete_until_a_maintainer_asks(shop, model, wh
     assert run(pull_event(pull, "synchronize"), model, api_key="").exit == 3
 
 
+def test_a_static_run_keeps_what_the_model_found(shop, model):
+    pull = shop.open_pull({"shop/stats.py": STATS}, author="dependabot[bot]")
+    run(comment_event(pull, "maintainer", "/diffproof review"), model, forks="quick")
+    assert run(pull_event(pull), model, api_key="", forks="quick").exit == 1
+    pull.push({"shop/stats.py": STATS.replace("STEP_0 = 0", "STEP_0 = -1")})
+    assert run(pull_event(pull, "synchronize"), model, api_key="", forks="quick").exit == 1
+    assert {check["conclusion"] for check in shop.check_runs} == {"failure"}
+
+
+def test_a_fresh_look_sets_findings_aside_only_if_it_works(shop, model):
+    pull = shop.open_pull({"shop/stats.py": STATS})
+    run(pull_event(pull), model)
+    model.says = Failure(401)
+    done = run(comment_event(pull, "maintainer", "/diffproof review"), model)
+    assert "`api-key`" in done.summary and "--env-file" not in done.summary
+    model.says = {"findings": []}
+    pull.push({"shop/tax.py": "RATE = 0.2\n"})
+    assert run(pull_event(pull, "synchronize"), model).exit == 1
+    assert run(comment_event(pull, "maintainer", "/diffproof review"), model).exit == 0
+    assert "**Withdrawn**" in pull.threads[0].body
+
+
+def test_harmless_edits_fix_nothing(shop, model):
+    pull = shop.open_pull({"shop/stats.py": STATS})
+    run(pull_event(pull), model)
+    model.says = {"findings": []}
+    edited = STATS.replace("def mean", "def average").replace("len(items)", "len(items)  # Hm.")
+    pull.push({"shop/stats.py": None, "shop/maths.py": f"# Statistics.\n{edited}"})
+    assert run(pull_event(pull, "synchronize"), model).exit == 1
+    assert ["**Fixed**" in thread.body for thread in pull.threads] == [False]
+
+
+def test_a_dismissal_outlasts_a_new_category_unless_that_is_security(shop, model):
+    pull = shop.open_pull({"shop/stats.py": STATS})
+    run(pull_event(pull), model)
+    finding = shop.check_runs[-1]["annotations"][0]["message"].split()[-1]
+    assert run(comment_event(pull, "maintainer", f"/diffproof dismiss {finding}"), model).exit == 0
+    model.says = {"findings": [DIVIDES | {"category": "error-handling"}]}
+    pull.push({"shop/stats.py": STATS.replace("STEP_0 = 0", "STEP_0 = -1")})
+    assert run(pull_event(pull, "synchronize"), model).exit == 0
+    assert len(pull.threads) == 1
+    model.says = {"findings": [DIVIDES | {"category": "security"}]}
+    assert run(comment_event(pull, "maintainer", "/diffproof review"), model).exit == 1
+
+
+@pytest.mark.parametrize("inputs", [{}, {"mode": "quick"}])
+def test_explain_and_dismiss_start_no_review(shop, model, inputs):
+    pull = shop.open_pull({"shop/stats.py": STATS}, draft=True)
+    for command in ("explain", "dismiss", "dismiss"):
+        run(comment_event(pull, "maintainer", f"/diffproof {command} abcdef"), model, **inputs)
+    assert model.requests == []
+    assert [check["conclusion"] for check in shop.check_runs] == ["failure"]
+
+
 def test_the_default_mode_keeps_a_finding_through_a_push(shop):
     def script(request):
         if "rulings" not in request.schema["properties"]:

@@ -8,7 +8,8 @@ import yaml
 from support.repos import need
 
 ROOT = Path(__file__).parents[2]
-WORKFLOWS = sorted([*ROOT.glob("examples/workflows/*.yml"), *ROOT.glob(".github/workflows/*.yml")])
+EXAMPLES = sorted(ROOT.glob("examples/workflows/*.yml"))
+WORKFLOWS = sorted([*EXAMPLES, *ROOT.glob(".github/workflows/*.yml")])
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
@@ -28,6 +29,14 @@ def test_other_actions_are_pinned_by_commit():
     used = [name for text in texts for name in re.findall(r"uses: (\S+)", text)]
     assert [name for name in used if not re.search(r"@[0-9a-f]{40}$|/diffproof@|^\./", name)] == []
     assert not any("pull_request_target" in text for text in texts)
+
+
+@pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
+def test_a_new_base_is_reviewed_and_a_new_title_cancels_nothing(file):
+    workflow = yaml.safe_load(file.read_text())
+    assert "edited" in workflow[True]["pull_request"]["types"]  # YAML reads `on` as true.
+    assert "github.event.changes.base" in workflow["jobs"]["review"]["if"]
+    assert "concurrency" not in workflow
 
 
 def test_every_input_reaches_the_command_and_the_manual():

@@ -11,6 +11,7 @@ from diffproof.github.host import Host
 from support.github import GitHub
 from support.github.fixtures import broken, summary_of
 from support.github.routes.oauth import CLIENT_ID
+from support.github.workflow import pull_event, run_action
 from support.repos import diffproof
 
 
@@ -90,6 +91,19 @@ def test_a_review_is_written_to_an_issue(github, shop, tmp_path):
     assert issue.url in done.stderr and "failed" in issue.title and "alpha" in issue.body
     clone.run("review", "--issue", "1", env=github.env())
     assert ["alpha" in comment.body for comment in issue.comments] == [True]
+
+
+def test_an_issue_needs_a_clone(github, pull, home):
+    done = diffproof("review", "--pr", pull.url, "--issue", "new", cwd=home, env=github.env())
+    assert done.returncode == 2 and "should get the issue" in done.stderr
+
+
+def test_nothing_is_posted_beside_the_actions_review(github, shop, home):
+    pull = shop.open_pull({"shop/new.py": broken("alpha")})
+    run_action(pull_event(pull))
+    done = diffproof("review", "--pr", pull.url, "--post", cwd=home, env=github.env())
+    assert done.returncode == 2 and "github-actions already posts" in done.stderr
+    assert (len(pull.threads), len(pull.comments), shop.statuses) == (1, 1, [])
 
 
 def test_a_pasted_token_is_checked_kept_used_and_removed(github, pull, home):

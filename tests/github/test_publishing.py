@@ -120,6 +120,7 @@ def test_long_bodies_are_trimmed_and_keep_their_markers(pull):
 
 def test_a_finding_that_nothing_looked_for_is_not_fixed(pull):
     post(pull, [finding(1)])
+    pull.push({"b.py": ""})
     post(pull, [], status="incomplete", gaps=(Gap(what="ty", reason="it timed out"),))
     assert "**Fixed**" not in pull.threads[0].body
     post(pull, [], status="passed")
@@ -130,10 +131,36 @@ def test_a_finding_that_nothing_looked_for_is_not_fixed(pull):
 def test_a_finding_is_not_fixed_by_its_tool_going_missing(pull):
     covered = (Coverage("a.py", "reviewed"),)
     post(pull, [finding(1, sources=("bandit",))])
+    pull.push({"b.py": ""})
     post(pull, [], coverage=covered, tools=("ty",))
     assert "**Fixed**" not in pull.threads[0].body
     post(pull, [], coverage=covered, tools=("bandit",))
     assert "**Fixed**" in pull.threads[0].body
+
+
+def test_a_finding_that_goes_with_no_new_commit_is_withdrawn(pull):
+    post(pull, [finding(1)])
+    post(pull, [], status="passed")
+    assert "**Withdrawn**" in pull.threads[0].body
+
+
+@pytest.mark.parametrize("resolved_first", [False, True])
+def test_a_fixed_finding_that_comes_back_is_not_buried(pull, resolved_first):
+    post(pull, [finding(1)])
+    pull.threads[0].resolved_by = "maintainer" if resolved_first else None
+    pull.push({"b.py": ""})
+    post(pull, [])
+    pull.threads[0].resolved_by = "maintainer"
+    pull.push({"c.py": ""})
+    for _ in range(2):
+        post(pull, [finding(1)])
+    seen = [("**Fixed**" in thread.body, thread.resolved_by) for thread in pull.threads]
+    assert seen == [(True, "maintainer"), (False, None)]
+
+
+def test_findings_without_a_thread_have_their_own_heading(pull):
+    post(pull, MANY[:11], notices=("A note.",))
+    assert "A note.\n\n### Other findings\n\n#### High: Fault 11" in summary_of(pull)
 
 
 def test_a_users_token_sets_a_status_in_place_of_a_check_run(github, shop, pull):

@@ -8,7 +8,7 @@ from diffproof.app.connection import reachable_host
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
 from diffproof.github.fetching import Remote, fetch_pull, is_connected, is_shallow
-from diffproof.github.publishing import Publication
+from diffproof.github.publishing import Publication, ids_of
 from diffproof.github.pulls import MayWrite, Pull
 from diffproof.github.triggers import Trigger
 from diffproof.workspace.repository import Repository, require_repository
@@ -50,9 +50,9 @@ def find_commits(repository: Repository, remote: Remote, pull: Pull) -> None:
 def show(post: Publication) -> None:
     runner.log("This is a dry run: nothing is posted.\n")
     if not post.pull.queued:
-        for inline in post.inline:
+        comments = post.inline(frozenset())
+        for inline in comments:
             runner.log(f"Would comment on {inline.anchor.path}:{inline.anchor.line}:\n")
             runner.log(f"{inline.text}\n")
-        threads = frozenset(inline.mark.id for inline in post.inline)
-        runner.log(f"Would post this summary:\n\n{post.summary(threads)}")
+        runner.log(f"Would post this summary:\n\n{post.summary(ids_of(comments))}")
     runner.log(f"Would conclude the check `{post.check.name}` as {post.check.conclusion}.")

@@ -1,5 +1,6 @@
 """From the run's event to a pull request whose commits are on this machine."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -54,6 +55,14 @@ def fetch(asked: Asked) -> tuple[Repository, Remote]:
     else:
         dry_run.find_commits(repository, remote, pull)
     return repository, remote
+
+
+def hears_commands(asked: Asked, repository: Repository) -> bool:
+    """Whether the workflow runs on comments. A pull request's own version of it never does."""
+    if asked.trigger.cause == "comment":
+        return True
+    workflow = repository.attempt("cat-file", "blob", f"{asked.pull.base}:{asked.inputs.workflow}")
+    return bool(re.search(rb"(?m)^[^#\n]*\bissue_comment\b", workflow.stdout))
 
 
 def _read(inputs: Inputs, host: Host, client: Client | None) -> Asked | Ignored:

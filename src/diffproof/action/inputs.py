@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from diffproof.app.options import Options
 from diffproof.app.publication import Poster
-from diffproof.core.config import from_text
+from diffproof.core.config import Layer, from_text, resolve
 from diffproof.core.errors import UsageError, unknown_name
 from diffproof.github.credentials import checked
 from diffproof.github.host import NAME
@@ -31,6 +31,8 @@ class Inputs(Struct, frozen=True, kw_only=True):
     quick_forks: bool
     coverage_report: Path | None
     min_coverage: float
+    coverage_only: bool
+    workflow: str  # The path of its file.
 
     def __repr__(self) -> str:
         return f"Inputs({self.event} in {self.repo})"
@@ -48,7 +50,15 @@ def read_inputs() -> Inputs:
         raise UsageError("GITHUB_REPOSITORY is not OWNER/NAME.")
     token = _secret("github-token") or os.environ.get("GITHUB_TOKEN", "").strip()
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
-    report = _input("coverage-report")
+    report, poster = _input("coverage-report"), _poster()
+    coverage_only = _choice("coverage-only", ("false", "true")) == "true"
+    if coverage_only and (not report or poster.name == Poster().name):
+        raise UsageError(
+            "`coverage-only` needs a report, and a check that cannot pass for the review's.",
+            "Set `coverage-report`, and a `name` such as `diffproof coverage`.",
+        )
+    # OWNER/NAME/.github/workflows/FILE@REF
+    workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].split("/", 2)[-1]
     return Inputs(
         event=event,
         payload=payload,
@@ -56,10 +66,12 @@ def read_inputs() -> Inputs:
         workspace=workspace,
         token=checked(token, "`github-token`").token if token else None,
         options=_options(),
-        poster=_poster(),
+        poster=poster,
         quick_forks=_choice("forks", ("incomplete", "quick")) == "quick",
         coverage_report=workspace / report if report else None,
         min_coverage=_number("min-coverage", 80, 100),
+        coverage_only=coverage_only,
+        workflow=workflow,
     )
 
 
@@ -67,6 +79,8 @@ def _options() -> Options:
     given = {name.replace("-", "_"): _input(name) for name in SETTINGS}
     # In a workflow file, a list is as often written down the page as with commas.
     flags = {k: from_text(k, re.sub(r",?\s*\n\s*", ",", v)) for k, v in given.items() if v}
+    # Checked here, so that an error names the input.
+    resolve([Layer(f"the input `{k.replace('_', '-')}`", {k: v}) for k, v in flags.items()])
     if _input("enable-memory"):
         flags["memory"] = _choice("enable-memory", ("true", "false")) == "true"
     keys = None
@@ -81,11 +95,9 @@ def _options() -> Options:
 
 def _poster() -> Poster:
     name = _input("name") or Poster().name
-    # OWNER/NAME/.github/workflows/FILE@REF
-    workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].rpartition("/")[2]
     return Poster(
         name=name,
-        scope=f"{workflow}:{name}",
+        scope=name,
         max_comments=int(_number("max-comments", Poster().max_comments, 50)),
         advisory=_choice("advisory", ("false", "true")) == "true",
     )

@@ -4,8 +4,10 @@ import os
 import tempfile
 from functools import partial
 
+from msgspec.structs import replace
+
 from diffproof.action import dry_run, runner
-from diffproof.action.event import Asked, fetch, open_event
+from diffproof.action.event import Asked, fetch, hears_commands, open_event
 from diffproof.action.inputs import read_inputs
 from diffproof.app import line_coverage, pull_commands
 from diffproof.app.publication import linker, publication
@@ -15,10 +17,12 @@ from diffproof.core.gate import EXIT_CODES
 from diffproof.core.review import Review
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied
+from diffproof.github.fetching import Remote
 from diffproof.github.publishing import Publication, publish
 from diffproof.github.triggers import Ignored
 from diffproof.render import markdown, safe, sarif
 from diffproof.render.pull_request import verdict
+from diffproof.workspace.repository import Repository
 
 NOTHING = {"findings-count": 0, "score": "", "cost-usd": 0, "review-url": ""}
 
@@ -44,20 +48,23 @@ def _handle(asked: Asked) -> int:
     if asked.trigger.command.name == "help":
         _acknowledge(asked, pull_commands.HELP)
         return _skip("the comment is not one of the commands")
-    reviewed = _review(asked)
+    repository, remote = fetch(asked)
+    reviewed = _review(asked, repository, remote)
     review, link = reviewed.review, linker(asked.host, asked.pull)
     # First, so that the review is not lost if GitHub is down.
     runner.add_summary(markdown.render(review, link=link, limit=runner.SUMMARY_LIMIT))
-    url = _publish(asked.client, publication(asked.host, reviewed, asked.inputs.poster))
+    url = ""
+    if asked.trigger.command.name != "explain":  # A question changes nothing.
+        poster = replace(asked.inputs.poster, commands=hears_commands(asked, repository))
+        url = _publish(asked.client, publication(asked.host, reviewed, poster))
     _acknowledge(asked, pull_commands.answer(asked.host, asked.trigger, reviewed))
     runner.log(f"diffproof {verdict(review)} {url}".rstrip())
     runner.set_outputs(_outputs(review) | {"review-url": url})
     return EXIT_CODES[review.status]
 
 
-def _review(asked: Asked) -> Reviewed:
+def _review(asked: Asked, repository: Repository, remote: Remote) -> Reviewed:
     inputs, pull = asked.inputs, asked.pull
-    repository, remote = fetch(asked)
     history = History()
     if asked.client:
         scope = inputs.poster.scope
@@ -73,8 +80,9 @@ def _review(asked: Asked) -> Reviewed:
         pull_commands.history_for(asked.trigger, pull, history),
         # Only `issue_comment` runs in the base repository's own right, with its secrets.
         static_only=pull.outside and inputs.event != "issue_comment",
-        static_is_enough=inputs.quick_forks,
+        static_is_enough=pull.outside and inputs.quick_forks,
         checks=checks,
+        checks_only=inputs.coverage_only,
     )
 
 

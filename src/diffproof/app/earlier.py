@@ -9,32 +9,31 @@ from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from diffproof.app.identity import kind_of
 from diffproof.app.request import Request
-from diffproof.core.change import FileChange
+from diffproof.app.since import Since
 from diffproof.core.finding import SEVERITIES, Finding, Location
 from diffproof.core.review import Deliberation, Opinion
 from diffproof.github.markers import Ledger, SummaryMark, marker
-from diffproof.workspace.diff import changed_files, changed_pairs
+from diffproof.workspace.diff import changed_pairs
 from diffproof.workspace.tree import Tree
 
-NEAR = 10  # A change within this many lines of a finding may have fixed it, or caused it.
 MAX_LEDGER = 20_000  # Characters of the summary comment.
 LATEST = "\n\nLatest push: "
+NOT_REPEATED = "a fresh review did not repeat it"
 RECIPE = ("model", "roles", "level", "lenses", "ignore", "enhance", "prove")
 
 
 class Earlier(Struct, frozen=True):
     ledger: Ledger
-    since: dict[str, FileChange]  # What has changed since its head, by old path and by new.
+    since: Since
     trusted: bool  # It covered everything, under today's settings.
 
 
 def recall(request: Request, ledger: Ledger) -> Earlier:
-    workspace = request.workspace
-    files = changed_files(workspace.scratch, ledger.head, workspace.head.oid)
-    since = {path: file for file in files for path in (file.old_path, file.path) if path}
+    since = Since(ledger.head, request.workspace.head)
     return Earlier(ledger, since, ledger.complete and ledger.recipe == _recipe(request))
 
 
@@ -44,10 +43,10 @@ def narrowed(request: Request, earlier: Earlier) -> Request:
     Those move into base, so the impact search still finds what the new push breaks in them.
     """
     workspace, said = request.workspace, earlier.ledger.deliberation
-    judged_whole = earlier.since and (said.votes or said.judge)
+    judged_whole = earlier.since.paths and (said.votes or said.judge)
     if not earlier.trusted or earlier.ledger.base != workspace.change.base or judged_whole:
         return request
-    again = {*earlier.since}
+    again = {*earlier.since.paths}
     for finding in filter(None, (_moved(f, earlier) for f in earlier.ledger.findings)):
         if _disturbed(finding, earlier):
             again |= {place.path for place in _places(finding)}
@@ -60,33 +59,54 @@ def narrowed(request: Request, earlier: Earlier) -> Request:
     return request.about(workspace.between(base, workspace.head))
 
 
-def continued(opinion: Opinion, earlier: Earlier, *, partial: bool) -> Opinion:
+def continued(
+    opinion: Opinion, earlier: Earlier, *, partial: bool = False, unread: bool = False
+) -> Opinion:
     """Today's opinion with the earlier decisions that still hold.
 
-    `partial` says that the models were shown only what is new.
+    `partial` says that the models were shown only what is new, and `unread` that none was asked.
     """
     old = [moved for finding in earlier.ledger.findings if (moved := _moved(finding, earlier))]
     # Where a part went unread, nothing shows that a finding was fixed.
-    standing = [f for f in old if opinion.gaps or not _disturbed(f, earlier)]
+    standing = [f for f in old if unread or opinion.gaps or not _disturbed(f, earlier)]
     disputes = {_key(f): f.disputed for f in standing if not f.from_model}
-    carried = {_key(f): f for f in standing if f.from_model}
-    findings = []
+    findings: list[Finding] = []
+    repeated: list[Finding] = []
     for finding in opinion.findings:
         if not finding.from_model:
             disputed = finding.disputed or disputes.get(_key(finding))
             findings.append(replace(finding, disputed=disputed))
         elif finding.dropped:
             findings.append(finding)
-        elif same := next((f for f in old if _restates(finding, f, earlier)), None):
-            carried[_key(same)] = same
-        elif earlier.trusted and _is_nit(finding) and not _disturbed(finding, earlier):
+        elif same := [f for f in old if _restates(finding, f, earlier)]:
+            repeated += [f for f in same if f not in repeated][:1]
+        elif earlier.trusted and _is_nit(finding) and _is_old_code(finding, earlier):
             findings.append(replace(finding, dropped="its code is unchanged since the last review"))
         else:
             findings.append(finding)
     graver = {_key(finding) for finding in findings if not finding.dropped}
-    findings += [finding for key, finding in carried.items() if key not in graver]
+    carried = (f for f in old if f.from_model and (f in standing or f in repeated))
+    findings += [finding for finding in carried if _key(finding) not in graver]
     said = _joined(opinion.deliberation, earlier) if partial else opinion.deliberation
     return replace(opinion, findings=tuple(findings), deliberation=said)
+
+
+def replaced(opinion: Opinion, earlier: Earlier) -> Opinion:
+    """A fresh look at the same commit. Only one that covered everything sets findings aside."""
+    if opinion.gaps:
+        return continued(opinion, replace(earlier, trusted=False))
+    old = [finding for finding in earlier.ledger.findings if finding.from_model]
+    findings = []
+    for finding in opinion.findings:
+        said = finding.from_model and not finding.dropped
+        if same := said and next((f for f in old if _restates(finding, f, earlier)), None):
+            old.remove(same)
+            findings.append(replace(same, severity=finding.severity, disputed=finding.disputed))
+        else:
+            findings.append(finding)
+    graver = {_key(finding) for finding in findings if not finding.dropped}
+    withdrawn = [replace(f, dropped=NOT_REPEATED) for f in old if _key(f) not in graver]
+    return replace(opinion, findings=(*findings, *withdrawn))
 
 
 def record(request: Request, opinion: Opinion, findings: Sequence[Finding]) -> Ledger:
@@ -110,7 +130,7 @@ def record(request: Request, opinion: Opinion, findings: Sequence[Finding]) -> L
 
 def _joined(said: Deliberation, earlier: Earlier) -> Deliberation:
     before = earlier.ledger.deliberation
-    if not earlier.since:
+    if not earlier.since.paths:
         return before
     latest = LATEST + said.summary if said.summary else ""
     return replace(said, summary=before.summary.partition(LATEST)[0] + latest)
@@ -122,17 +142,22 @@ def _recipe(request: Request) -> str:
 
 
 def _key(finding: Finding) -> tuple[str, int, str]:
-    return finding.path, finding.line, finding.rule
+    return finding.path, finding.line, kind_of(finding)
 
 
 def _is_nit(finding: Finding) -> bool:
     return finding.severity not in ("critical", "high")
 
 
+def _is_old_code(finding: Finding, earlier: Earlier) -> bool:
+    return not _disturbed(finding, earlier) and not earlier.since.wrote(finding.path, finding.line)
+
+
 def _restates(new: Finding, old: Finding, earlier: Earlier) -> bool:
     """Whether it is the old finding in other words, and no graver."""
     overlap = new.path == old.path and new.line <= old.end_line and old.line <= new.end_line
-    alike = new.category == old.category or not _disturbed(new, earlier)
+    apart = {new.category, old.category} & {"security", "secret"}
+    alike = kind_of(new) == kind_of(old) or not (apart or _disturbed(new, earlier))
     graver = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
     return old.from_model and overlap and alike and not graver
 
@@ -146,38 +171,31 @@ def _places(finding: Finding) -> list[Location]:
 def _disturbed(finding: Finding, earlier: Earlier) -> bool:
     """Whether the code at or near any place that a finding rests on has changed."""
     spans = [(place.path, place.line, place.line) for place in _places(finding)]
-    for path, first, last in [*spans, (finding.path, finding.line, finding.end_line)]:
-        if (file := earlier.since.get(path)) and (
-            file.status == "deleted"
-            or any(h.new_start - NEAR <= last and first < h.new_end + NEAR for h in file.hunks)
-        ):
-            return True
-    return False
+    spans.append((finding.path, finding.line, finding.end_line))
+    return any(earlier.since.disturbs(*span) for span in spans)
 
 
 def _moved(finding: Finding, earlier: Earlier) -> Finding | None:
     """An earlier finding in today's lines, unless its own line is gone."""
-    file = earlier.since.get(finding.path)
-    if file and (file.content != "text" or any(finding.line in h.removed for h in file.hunks)):
+    since = earlier.since
+    start = since.follow(finding.path, finding.line)
+    if not start:
         return None
-
-    def now(path: str, line: int) -> Location:
-        changed = earlier.since.get(path)
-        return (
-            Location(changed.path, changed.line_at_head(line)) if changed else Location(path, line)
-        )
-
-    start = now(finding.path, finding.line)
     evidence = [
-        replace(c, **msgspec.structs.asdict(now(c.path, c.line))) if c.side == "head" else c
+        replace(c, **asdict(since.nearest(c.path, c.line))) if c.side == "head" else c
         for c in finding.evidence
     ]
     moved = replace(
         finding,
         path=start.path,
         line=start.line,
-        end_line=now(finding.path, finding.end_line).line,
-        cause=finding.cause and now(finding.cause.path, finding.cause.line),
+        end_line=max(start.line, since.nearest(finding.path, finding.end_line).line),
+        cause=finding.cause and since.nearest(finding.cause.path, finding.cause.line),
         evidence=tuple(evidence),
     )
-    return replace(moved, suggestion=None) if _disturbed(moved, earlier) else moved
+    edited = finding.path in since.paths and _text(since.then, finding) != _text(since.now, moved)
+    return replace(moved, suggestion=None) if edited or _disturbed(moved, earlier) else moved
+
+
+def _text(tree: Tree, finding: Finding) -> list[str]:
+    return tree.lines(finding.path)[finding.line - 1 : finding.end_line]

@@ -11,6 +11,8 @@ from diffproof.workspace.syntax import enclosing_symbol
 from diffproof.workspace.tree import Tree
 
 ID_LENGTH = 12
+# A model files one bug under any of these, from one run to the next.
+ALIKE = dict.fromkeys(("model/error-handling", "model/concurrency"), "model/correctness")
 Anchor = tuple[str, str, int]  # A line's symbol, its text, and which occurrence of the two it is.
 
 
@@ -23,11 +25,22 @@ def identified(head: Tree, findings: Sequence[Finding]) -> list[Finding]:
     named = []
     # Open findings go first, so that one that was dropped on the same line cannot take their id.
     for finding in sorted(findings, key=lambda finding: bool(finding.dropped)):
-        key = repr((finding.path, finding.rule, anchors[finding.path].get(finding.line)))
-        digest = hashlib.sha256(f"{key}{taken[key]}".encode()).hexdigest()
+        key = repr((finding.path, kind_of(finding), anchors[finding.path].get(finding.line)))
+        if finding.category == "secret":  # Two private keys can start with the same line.
+            rest = head.lines(finding.path)[finding.line : finding.end_line]
+            key += "".join("".join(rest).split())
+        named.append(replace(finding, id=digest(f"{key}{taken[key]}")))
         taken[key] += 1
-        named.append(replace(finding, id=digest[:ID_LENGTH]))
     return named
+
+
+def kind_of(finding: Finding) -> str:
+    """What tells it apart from another finding on its line."""
+    return ALIKE.get(finding.rule, finding.rule)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:ID_LENGTH]
 
 
 def _anchors(head: Tree, path: str, wanted: set[int]) -> dict[int, Anchor]:

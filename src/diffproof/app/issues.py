@@ -9,7 +9,7 @@ from diffproof.app.connection import connect
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
 from diffproof.core.review import Review
-from diffproof.github.host import repo_of_clone
+from diffproof.github.host import remote_repos
 from diffproof.github.markers import MAX_BODY
 from diffproof.render import markdown
 from diffproof.render.pull_request import verdict
@@ -26,7 +26,15 @@ def open_issue(folder: Path, which: str) -> Iterator[Callable[[Review], str]]:
     if not chosen:
         raise UsageError(f"'{which}' does not name an issue.", "Give `new` or its number.")
     with connect(Options(), writing=True) as client:
-        issues = f"/repos/{repo_of_clone(client.host, find_repository(folder))}/issues"
+        clone = find_repository(folder)
+        repos = remote_repos(client.host, clone) if clone else []
+        if not repos:
+            raise UsageError(
+                f"--issue writes to this clone's repository, and this folder is not a clone of "
+                f"one on {client.host.name}.",
+                "Run it in a clone of the repository that should get the issue.",
+            )
+        issues = f"/repos/{repos[0]}/issues"
 
         def post(review: Review) -> str:
             body = {"body": markdown.render(review, limit=MAX_BODY)}

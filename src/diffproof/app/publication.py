@@ -1,5 +1,6 @@
 """What a reviewed pull request gets: inline comments, a summary and a check run."""
 
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ from diffproof.render import markdown, phrases
 from diffproof.render import pull_request as bodies
 
 MAX_ANNOTATIONS = 200
+MAX_SHARING = 200  # Findings in one thread.
 CONCLUSIONS: dict[Status, Conclusion] = {
     "failed": "failure",
     "incomplete": "failure",
@@ -34,20 +36,25 @@ class Poster(Struct, frozen=True, kw_only=True):
     scope: str = "diffproof"  # Each scope has its own summary comment.
     max_comments: int = 10
     advisory: bool = False  # Findings make the check neutral. What went unreviewed still fails it.
+    commands: bool = True  # Whether anything listens for them.
 
 
 def publication(host: Host, reviewed: Reviewed, poster: Poster) -> Publication:
     pull, review = reviewed.pull, reviewed.review
-    link, mark = linker(host, pull), SummaryMark(poster.scope, reviewed.ledger)
-    serious = [f for f in review.findings if f.severity in ("critical", "high", "medium")]
-    placed = [f for f in serious if f.id in reviewed.anchors][: poster.max_comments]
+    link, mark = linker(host, pull), SummaryMark(poster.scope, reviewed.ledger, reviewed.trail)
+    placed = _by_thread(reviewed)[: poster.max_comments]
     room = MAX_BODY - len(marker(mark))
+
+    def inline(threads: frozenset[str]) -> list[Inline]:
+        new = ([f for f in group[:MAX_SHARING] if f.id not in threads] for group in placed)
+        return [_inline(group, reviewed, poster, link) for group in new if group]
+
     return Publication(
         pull=pull,
         review=review,
         mark=mark,
-        inline=tuple(_inline(f, reviewed.anchors[f.id], poster, link) for f in placed),
-        summary=lambda threads: bodies.summary(review, threads, link, room),
+        inline=inline,
+        summary=lambda threads: bodies.summary(review, threads, link, room, poster.commands),
         check=_check(review, poster, link),
     )
 
@@ -57,21 +64,36 @@ def linker(host: Host, pull: Pull) -> markdown.Link:
     return lambda path, line: f"{root}/{quote(path)}" + (f"#L{line}" if line > 0 else "")
 
 
-def _inline(finding: Finding, at: Anchor, poster: Poster, link: markdown.Link) -> Inline:
-    outside = not finding.from_model and built_in_tools().keys().isdisjoint(finding.sources)
+def _by_thread(reviewed: Reviewed) -> list[list[Finding]]:
+    """The uses that one changed line breaks elsewhere share a comment on that line."""
+    groups: dict[Anchor | str, list[Finding]] = {}
+    for found in reviewed.review.findings:
+        at = reviewed.anchors.get(found.id)
+        if at and found.severity in ("critical", "high", "medium"):
+            alone = found.from_model or at.overlaps(found)
+            groups.setdefault(found.id if alone else at, []).append(found)
+    return list(groups.values())
+
+
+def _inline(
+    group: Sequence[Finding], reviewed: Reviewed, poster: Poster, link: markdown.Link
+) -> Inline:
+    first, at = group[0], reviewed.anchors[group[0].id]
+    outside = not first.from_model and built_in_tools().keys().isdisjoint(first.sources)
     mark = ThreadMark(
         scope=poster.scope,
-        id=finding.id,
-        path=finding.path,
-        from_model=finding.from_model,
-        tools=finding.sources if outside else (),
+        ids=tuple(finding.id for finding in group),
+        paths=tuple(dict.fromkeys([at.path, *(finding.path for finding in group)])),
+        head=reviewed.pull.head,
+        from_model=first.from_model,
+        tools=first.sources if outside else (),
     )
     room = MAX_BODY - len(marker(mark)) - 100  # For the line that will say that it is fixed.
-    return Inline(mark, at, bodies.inline(finding, link, room, on_its_lines=at.covers(finding)))
+    return Inline(mark, at, bodies.inline(group, link, room, on_its_lines=at.covers(first)))
 
 
 def _check(review: Review, poster: Poster, link: markdown.Link) -> Check:
-    excused = poster.advisory and review.status in ("failed", "needs_human")
+    excused = poster.advisory and review.status in ("failed", "needs_human") and not review.gaps
     return Check(
         name=poster.name,
         conclusion="neutral" if excused else CONCLUSIONS[review.status],

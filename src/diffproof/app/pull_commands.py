@@ -16,13 +16,17 @@ HELP = f"That is not a command, and commands take no options. {bodies.COMMANDS}"
 
 
 def history_for(trigger: Trigger, pull: Pull, history: History) -> History:
-    """A person who asks for a review of a commit that has had one wants a fresh look."""
+    """A person who asks for a review of a commit that has had one wants a fresh look.
+
+    The other commands are about the review that there is, and pay for no new one.
+    """
     command = trigger.command
     if command.name == "dismiss":  # GitHub may not list the comment yet.
-        return replace(history, dismissals={command.finding: "dismissed"} | history.dismissals)
-    asked = command.name == "review" and trigger.cause != "change"
-    again = history.ledger and history.ledger.head == pull.head
-    return replace(history, ledger=None) if asked and again else history
+        history = replace(history, dismissals={command.finding: "dismissed"} | history.dismissals)
+    if command.name != "review":
+        return replace(history, use="replay")
+    again = trigger.cause != "change" and history.ledger and history.ledger.head == pull.head
+    return replace(history, use="afresh") if again else history
 
 
 def answer(host: Host, trigger: Trigger, reviewed: Reviewed) -> str:

@@ -38,6 +38,12 @@ def review_pull_request(
         may_write = writers(client, pull.repo)
         history = read_history(client, pull, poster.scope, may_write, repository, remote)
         emit(Event("finished", "fetch"))
+        if post and history.other_reviewer:
+            raise UsageError(
+                f"{history.other_reviewer} already posts diffproof's review on this pull request, "
+                "and a second one would repeat or contradict it.",
+                "Leave out --post, or have that review run again.",
+            )
 
         reviewed = review_pull(repository.root, pull, options, history, emit)
         if not post:

@@ -21,6 +21,10 @@ class Anchor(Struct, frozen=True):
         """Whether these are exactly the lines that the finding's suggestion replaces."""
         return self == Anchor(finding.path, finding.line, finding.end_line)
 
+    def overlaps(self, finding: Finding) -> bool:
+        here = self.path == finding.path and self.side == "RIGHT"
+        return here and self.start <= finding.end_line and finding.line <= self.line
+
 
 def anchor(finding: Finding, files: Mapping[str, FileChange]) -> Anchor | None:
     """The finding's own lines if the diff shows them, else the changed line that causes it."""

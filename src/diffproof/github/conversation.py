@@ -16,7 +16,7 @@ QUERY = """query($owner: String!, $name: String!, $number: Int!, $comments: Stri
     headRefOid
     comments(first: 100, after: $comments) {
       pageInfo { hasNextPage endCursor }
-      nodes { fullDatabaseId url body viewerDidAuthor author { login } }
+      nodes { fullDatabaseId url body viewerDidAuthor author { __typename login } }
     }
     reviewThreads(first: 100, after: $reviewThreads) {
       pageInfo { hasNextPage endCursor }
@@ -37,6 +37,7 @@ class Comment(Struct, frozen=True, kw_only=True):
     body: str
     author: str
     ours: bool
+    by_bot: bool
 
 
 class Thread(Struct, frozen=True, kw_only=True):
@@ -50,6 +51,11 @@ class Thread(Struct, frozen=True, kw_only=True):
     resolver: str
     may_toggle: bool  # Resolving needs `contents: write`.
 
+    @property
+    def buried(self) -> bool:
+        """Closed and folded away for good: if its finding comes back, it needs a new thread."""
+        return self.mark.state != "open" and self.resolved and not self.may_toggle
+
 
 class Conversation(Struct, frozen=True):
     head: str = ""
@@ -60,6 +66,12 @@ class Conversation(Struct, frozen=True):
     def summaries(self, scope: str) -> list[tuple[Comment, SummaryMark]]:
         marks = ((c, read_mark(c.body, SummaryMark)) for c in self.comments if c.ours)
         return [(comment, mark) for comment, mark in marks if mark and mark.scope == scope]
+
+    def other_reviewer(self, scope: str) -> str:
+        """The Action or App, if any, that keeps a summary of this scope here and is not us."""
+        theirs = (c for c in self.comments if c.by_bot and not c.ours)
+        marks = ((c.author, read_mark(c.body, SummaryMark)) for c in theirs)
+        return next((author for author, mark in marks if mark and mark.scope == scope), "")
 
     def answered(self, mark: ReplyMark) -> bool:
         return any(c.ours and read_mark(c.body, ReplyMark) == mark for c in self.comments)
@@ -80,9 +92,10 @@ class Conversation(Struct, frozen=True):
     def resolutions(self, may_write: MayWrite) -> dict[str, str]:
         """The findings whose thread a maintainer resolved. An outside author can resolve too."""
         return {
-            thread.mark.id: f"resolved by {thread.resolver}"
+            id_: f"resolved by {thread.resolver}"
             for thread in self.threads
             if thread.mark.state == "open" and thread.resolver and may_write(thread.resolver)
+            for id_ in thread.mark.ids
         }
 
 
@@ -115,6 +128,7 @@ def _comment(node: Any) -> Comment:
         body=node["body"],
         author=(node["author"] or {}).get("login", "ghost"),
         ours=node["viewerDidAuthor"],
+        by_bot=(node["author"] or {}).get("__typename") == "Bot",
     )
 
 

@@ -33,15 +33,33 @@ class Ledger(Struct, frozen=True, kw_only=True):
     deliberation: Deliberation = Deliberation()
 
 
+class Sighting(Struct, frozen=True, array_like=True):
+    id: str
+    path: str
+    line: int
+    kind: str
+    title: int  # A checksum.
+    secret_lines: int = 0  # How many lines it spans, if it is a secret.
+
+
+class Trail(Struct, frozen=True):
+    """Where the findings stood at the last head that was reviewed, so that they keep their ids."""
+
+    head: str
+    sightings: tuple[Sighting, ...] = ()
+
+
 class SummaryMark(Struct, frozen=True, omit_defaults=True):
     scope: str  # Tells apart the workflows that post as one bot.
     ledger: Ledger | None = None
+    trail: Trail | None = None
 
 
 class ThreadMark(Struct, frozen=True, kw_only=True):
     scope: str
-    id: str
-    path: str
+    ids: tuple[str, ...]  # Findings with one cause share a thread.
+    paths: tuple[str, ...]  # Of the findings and of their cause.
+    head: str  # The commit at which it was opened, or opened again.
     from_model: bool
     tools: tuple[str, ...] = ()  # Its sources, if all of them have to be installed.
     state: ThreadState = "open"

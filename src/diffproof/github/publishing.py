@@ -27,8 +27,9 @@ class Publication(Struct, frozen=True, kw_only=True):
     pull: Pull
     review: Review
     mark: SummaryMark
-    inline: tuple[Inline, ...]
-    summary: Callable[[frozenset[str]], str]  # Given the findings that have a thread.
+    # Both are given the findings that have a thread.
+    inline: Callable[[frozenset[str]], Sequence[Inline]]
+    summary: Callable[[frozenset[str]], str]
     check: checks.Check
 
 
@@ -53,6 +54,10 @@ def reply(client: Client, pull: Pull, mark: ReplyMark, text: str) -> None:
         client.write("POST", path, {"body": marked(mark, text)})
 
 
+def ids_of(comments: Sequence[Inline]) -> frozenset[str]:
+    return frozenset(id_ for inline in comments for id_ in inline.mark.ids)
+
+
 def _publish(client: Client, publication: Publication) -> Receipt:
     pull, scope = publication.pull, publication.mark.scope
     url, problems = "", []
@@ -75,13 +80,13 @@ def _publish(client: Client, publication: Publication) -> Receipt:
 
 def _comment(client: Client, publication: Publication, conversation: Conversation) -> str:
     pull, mark = publication.pull, publication.mark
-    known = {thread.mark.id for thread in conversation.threads}
-    new = [inline for inline in publication.inline if inline.mark.id not in known]
+    known = frozenset(id_ for t in conversation.threads if not t.buried for id_ in t.mark.ids)
+    new = publication.inline(known)
     if new and _post_review(client, pull, new):
-        known |= {inline.mark.id for inline in new}
-    threads.update(client, conversation.threads, mark.scope, publication.review)
+        known |= ids_of(new)
+    threads.update(client, conversation.threads, mark, publication.review)
 
-    body = {"body": marked(mark, publication.summary(frozenset(known)))}
+    body = {"body": marked(mark, publication.summary(known))}
     issues = f"/repos/{pull.repo}/issues"
     summaries = [comment for comment, _ in conversation.summaries(mark.scope)]
     if not summaries:
@@ -98,7 +103,7 @@ def _post_review(client: Client, pull: Pull, new: Sequence[Inline]) -> bool:
     review = {
         "commit_id": pull.head,
         "event": "COMMENT",  # The check run decides; a request for changes would outlive the fix.
-        "body": f"diffproof has {count(len(new), 'new finding')} at {pull.head[:10]}.",
+        "body": f"diffproof has {count(len(ids_of(new)), 'new finding')} at {pull.head[:10]}.",
         "comments": [_placed(inline) for inline in new],
     }
     try:

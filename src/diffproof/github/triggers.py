@@ -62,12 +62,15 @@ def read_trigger(event: str, repo: str, payload: Any, may_write: MayWrite) -> Tr
         if event == "merge_group":
             return _merge_group(repo, payload)
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise UsageError(f"This is not a `{event}` event as GitHub sends it: {error!r}.") from None
+        why = f"it has no field {error}" if isinstance(error, KeyError) else error
+        raise UsageError(f"This is not a `{event}` event as GitHub sends it: {why}.") from None
     return Ignored(f"`{event}` events start no review")
 
 
 def _pull_request(repo: str, payload: Any) -> Trigger | Ignored:
-    pull, action = read_pull(repo, payload["pull_request"]), payload["action"]
+    # GitHub gives the number both beside the pull request and within it.
+    beside = {"number": payload["number"]} if "number" in payload else {}
+    pull, action = read_pull(repo, beside | payload["pull_request"]), payload["action"]
     if pull.closed:
         return Ignored("the pull request is closed")
     if action == "labeled" and payload["label"]["name"].lower() == LABEL:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from textwrap import dedent
 
+from msgspec.structs import replace
+
 from diffproof.core.finding import Finding
 from diffproof.core.review import Review
 from diffproof.core.wording import count
@@ -15,25 +17,33 @@ Link = Callable[[str, int], str | None]
 
 GITHUB_LIMIT = 65_536  # Characters in one comment.
 NOTE_ROOM = 300  # Held back for saying what was left out.
+ALL_OF_IT = "For all of it, run `diffproof review` on this change with `--output json`."
 ICONS = {"failed": "❌", "incomplete": "⚠️", "needs_human": "✋", "skipped": "⏭️", "passed": "✅"}
 
 
 def render(
-    review: Review, verbose: bool = False, *, link: Link | None = None, limit: int | None = None
+    review: Review,
+    verbose: bool = False,
+    *,
+    link: Link | None = None,
+    limit: int | None = None,
+    heading: str = "Findings",
 ) -> str:
     """The whole report, in at most `limit` characters (which must be 400 or more)."""
     blocks = [
         headline(review),
         safe.markdown(review.deliberation.summary),
         warnings(review, verbose),
-        *_findings(review.findings, link, verbose),
+        *_findings(review.findings, link, verbose, heading),
         deliberation(review, verbose),
         _sections(sections.details(review, safe.code)) if verbose else "",
         coverage(review, verbose),
         cost(review),
     ]
     whole = _join(blocks) + "\n"
-    return whole if limit is None or len(whole) <= limit else _trimmed(review, verbose, link, limit)
+    if limit is None or len(whole) <= limit:
+        return whole
+    return _trimmed(review, verbose, link, limit, heading)
 
 
 def headline(review: Review) -> str:
@@ -44,8 +54,13 @@ def headline(review: Review) -> str:
     return _join([_status(review), f"**{reasons}**", safe.inline(about)])
 
 
-def finding(found: Finding, link: Link | None = None, *, excerpt: bool = True) -> str:
-    """One finding with its evidence. A comment that sits on the code needs no `excerpt`."""
+def finding(
+    found: Finding, link: Link | None = None, *, excerpt: bool = True, echoes: bool = False
+) -> str:
+    """One finding with its evidence. A comment that sits on the code needs no `excerpt`.
+
+    `echoes` adds each tool's own wording of the message.
+    """
     about = [_place(found.path, found.line, link), *map(safe.inline, phrases.origin(found))]
     blocks = [
         f"#### {found.severity.capitalize()}: {safe.inline(found.title)}",
@@ -53,8 +68,9 @@ def finding(found: Finding, link: Link | None = None, *, excerpt: bool = True) -
         _excerpt(found) if excerpt else "",
         safe.markdown(phrases.explanation(found)),
     ]
-    for proof in phrases.proofs(found):
-        where = _place(proof.path, proof.line, link if proof.at_head else None)
+    for proof in phrases.proofs(found if echoes else _without_echoes(found)):
+        here = proof.at_head and (proof.path, proof.line) == (found.path, found.line)
+        where = _place(proof.path, proof.line, link if proof.at_head and not here else None)
         blocks.append(f"**{proof.label}** {where}{f' ({proof.note})' if proof.note else ''}")
         if proof.quoted and proof.detail.strip():
             blocks.append(
@@ -101,7 +117,23 @@ def cost(review: Review) -> str:
     )
 
 
-def _findings(findings: Sequence[Finding], link: Link | None, verbose: bool) -> list[str]:
+def _without_echoes(found: Finding) -> Finding:
+    """Where the message is one tool's words, the others that report the line only reword it."""
+    tools = tuple(f"{source}: " for source in found.sources)
+    echoes = [
+        cited
+        for cited in found.evidence
+        if (cited.kind, cited.path, cited.line) == ("tool", found.path, found.line)
+        and cited.detail.startswith(tools)
+    ]
+    if not any(cited.detail.partition(": ")[2].rstrip(".") in found.message for cited in echoes):
+        return found
+    return replace(found, evidence=tuple(c for c in found.evidence if c not in echoes))
+
+
+def _findings(
+    findings: Sequence[Finding], link: Link | None, verbose: bool, heading: str
+) -> list[str]:
     blocks: list[str] = []
     minor: list[str] = []
     for group, members in phrases.grouped(findings):
@@ -114,10 +146,12 @@ def _findings(findings: Sequence[Finding], link: Link | None, verbose: bool) -> 
                 (blocks if group else minor).append(brief(found, link))
         if group:
             blocks.append("---")
+    if blocks and not blocks[0].startswith("### "):
+        blocks.insert(0, f"### {heading}")
     return [*blocks, "### Worth knowing", "\n".join(minor)] if minor else blocks
 
 
-def _trimmed(review: Review, verbose: bool, link: Link | None, limit: int) -> str:
+def _trimmed(review: Review, verbose: bool, link: Link | None, limit: int, heading: str) -> str:
     """Whole blocks by priority, so that no fence or link is ever cut open."""
     room = limit - NOTE_ROOM - len(_status(review))
     left_out = []
@@ -138,6 +172,7 @@ def _trimmed(review: Review, verbose: bool, link: Link | None, limit: int) -> st
     top = keep("the reasons", headline(review)) or _status(review)
     warned = keep("gaps and notices", warnings(review), limit // 4)
     covered = keep("coverage", coverage(review), limit // 4)
+    title = take(f"### {heading}") if review.findings else ""
     listed: list[str] = []
     shortened = 0
     for found in review.findings:
@@ -154,7 +189,8 @@ def _trimmed(review: Review, verbose: bool, link: Link | None, limit: int) -> st
     summary = keep("the summary", safe.markdown(review.deliberation.summary))
     spent = keep("the cost table", cost(review))
     left_out += ["the verbose lists"] if verbose else []
-    note = f"_Left out to fit: {', '.join(left_out or ['headings'])}. The JSON report has it all._"
+    note = f"_Left out to fit: {', '.join(left_out or ['headings'])}._ {ALL_OF_IT}"
+    listed = [title, *listed] if listed else []
     return _join([top, summary, warned, *listed, said, covered, spent, note]) + "\n"
 
 

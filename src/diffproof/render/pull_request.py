@@ -1,6 +1,6 @@
 """The comments on a pull request."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -22,15 +22,18 @@ def verdict(review: Review) -> str:
     return safe.line(phrases.clip(f"{phrases.status(review)}: {phrases.reasons(review)}", 200))
 
 
-def inline(found: Finding, link: Link, limit: int, *, on_its_lines: bool) -> str:
+def inline(group: Sequence[Finding], link: Link, limit: int, *, on_its_lines: bool) -> str:
     """A comment on the diff. Only on the finding's own lines can a suggestion be applied."""
+    found, others = group[0], _others(group[1:], link, limit // 2)
     block = _suggestion(found) if on_its_lines else ""
     shown = replace(found, suggestion=None) if block else found
     text = markdown.finding(shown, link, excerpt=not on_its_lines) + block
-    return text if len(text) <= limit else _short(found, link)
+    return (text if len(text) + len(others) <= limit else _short(found, link)) + others
 
 
-def summary(review: Review, threads: Collection[str], link: Link, limit: int) -> str:
+def summary(
+    review: Review, threads: Collection[str], link: Link, limit: int, commands: bool
+) -> str:
     """The whole review, in which a finding that has a thread takes one line."""
     threaded = [found for found in review.findings if found.id in threads]
     lines = [markdown.brief(found, link) for found in threaded[:MAX_LISTED]]
@@ -39,14 +42,15 @@ def summary(review: Review, threads: Collection[str], link: Link, limit: int) ->
         listed, threaded = "", []
     ruled = sum((f.dropped or "").startswith(("dismissed", "resolved")) for f in review.dropped)
     notes = [f"Left out: {count(ruled, 'dismissed or resolved finding')}."] if ruled else []
-    footer = " ".join([*notes, COMMANDS] if review.findings else notes)
+    footer = " ".join([*notes, COMMANDS] if review.findings and commands else notes)
     footer = f"\n<sub>{footer}</sub>\n" if footer else ""
 
     brief = {found.id for found in threaded[:MAX_LISTED]}
     rest = replace(review, findings=tuple(f for f in review.findings if f.id not in brief))
     # The headline counts every finding, so it comes from the whole review.
     top = "\n\n".join(filter(None, [markdown.headline(review), listed]))
-    body = markdown.render(rest, link=link, limit=limit - len(top) - len(footer))
+    heading = "Other findings" if listed else "Findings"
+    body = markdown.render(rest, link=link, limit=limit - len(top) - len(footer), heading=heading)
     return top + body.removeprefix(markdown.headline(rest)) + footer
 
 
@@ -64,12 +68,24 @@ def explanation(review: Review, wanted: str, link: Link, limit: int) -> str:
         if found.dropped
         else f"If it does not apply, comment `/diffproof dismiss {found.id} REASON`."
     )
-    text = f"{markdown.finding(found, link)}\n\n{safe.inline(f'{origin} {standing}')}"
+    text = f"{markdown.finding(found, link, echoes=True)}\n\n{safe.inline(f'{origin} {standing}')}"
     return text if len(text) <= limit else _short(found, link)
 
 
 def no_such_finding(review: Review, wanted: str) -> str:
     return f"No finding at {(review.head or '')[:10]} has the id {safe.code(wanted)}."
+
+
+def _others(findings: Sequence[Finding], link: Link, limit: int) -> str:
+    if not findings:
+        return ""
+    lines = [markdown.brief(found, link) for found in findings[:MAX_LISTED]]
+    while sum(map(len, lines)) > limit:
+        lines.pop()
+    if more := len(findings) - len(lines):
+        lines.append(f"- and {more:,} more")
+    heading = f"**This line breaks {count(len(findings), 'other use')} too**"
+    return f"\n\n{heading}\n\n" + "\n".join(lines)
 
 
 def _suggestion(found: Finding) -> str:
