@@ -105,6 +105,8 @@ def test_a_review_on_the_command_line_shows_live(page, local, shop):
         page.locator("#activity a.title").first.click()
         expect(page.locator(".badge")).to_have_text("Running")
         assert faults_of(page) == []
+        expect(page.locator("#live")).to_contain_text("Percentage used as a fraction")
+        expect(page.locator("#live li", has_text="cost")).to_contain_text("tokens")
         may_read.set()
         expect(page.locator("#live")).to_contain_text('read_file {"path": "shop/cart.py"}')
         may_rule.set()

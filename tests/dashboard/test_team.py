@@ -153,6 +153,7 @@ def test_a_finding_is_dismissed_without_a_checkout(page, site, shop):
     expect(page.locator(".finding .tag")).to_have_text("Dismissed")
     (kept,) = site.get(f"/repositories/{shop.key}/feedback")
     assert (kept["author"], kept["comment"]) == ("maintainer", "dismissed: Set by the loader.")
+    assert site.finished(reviewed(site, shop)[1])["status"] == "passed"
     press(page, "Undo")
     expect(page.locator(".finding .tag")).to_have_text("High")
 

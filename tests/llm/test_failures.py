@@ -148,7 +148,8 @@ def test_a_model_without_its_key_is_passed_over_with_a_note(serve, pool):
     events = []
     facts = {"api_key_env": "TEAM_KEY"}
     assert ask(pool(serve(GOOD), facts=facts, fallback_models=["openai:b"], emit=events.append))
-    assert [e.detail for e in events] == ["openai:test needs a key. Falling back to openai:b."]
+    assert events[0].detail == "openai:test needs a key. Falling back to openai:b."
+    assert [event.step for event in events[1:]] == ["cost"]
 
 
 def test_the_breaker_opens_after_five_failures_and_tries_again_after_a_minute(serve, pool):

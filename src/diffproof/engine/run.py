@@ -5,7 +5,7 @@ from typing import assert_never
 
 from diffproof.core.chat import Models
 from diffproof.core.errors import unknown_name
-from diffproof.core.events import Emit
+from diffproof.core.events import Emit, Event
 from diffproof.core.review import Opinion
 from diffproof.core.settings import Settings
 from diffproof.engine.brief import Brief
@@ -32,6 +32,7 @@ from diffproof.engine.recipes import (
 )
 from diffproof.workspace.testing import TestRunner
 
+MOST_ANNOUNCED = 50
 # The share of the budget that earlier steps leave to a step.
 SHARES = {Find: 0.3, Merge: 0, Challenge: 0.2, Debate: 0.3, Prove: 0.1, Judge: 0.05, Enhance: 0.05}
 
@@ -44,9 +45,12 @@ def run_recipe(brief: Brief, models: Models, emit: Emit) -> Opinion:
     draft = Draft(brief, models, emit, tests, [Claim(found) for found in brief.analysis.findings])
     if brief.settings.prove and Prove() not in steps:
         draft.notices.append(f"Nothing was put to a test: `{brief.mode}` has no proof stage.")
+    announced: set[str] = set()
+    _announce(draft, announced)
     for index, step in enumerate(steps):
         draft.hold_back = sum(SHARES[type(later)] for later in steps[index + 1 :])
         _perform(draft, step, lenses.get(index, []))
+        _announce(draft, announced)
     return Opinion(
         findings=tuple(claim.finding for claim in draft.claims),
         gaps=tuple(dict.fromkeys([*gaps_of(draft), *draft.gaps])),
@@ -64,6 +68,15 @@ def steps_of(mode: str, settings: Settings) -> list[Step]:
     if settings.enhance:
         steps.append(Enhance())
     return steps
+
+
+def _announce(draft: Draft, announced: set[str]) -> None:
+    """For those who watch. A later step, or a dismissal, may still drop any of them."""
+    for found in (claim.finding for claim in draft.claims if not claim.finding.dropped):
+        line = f"{found.path}:{found.line} {found.title}"
+        if line not in announced and len(announced) < MOST_ANNOUNCED:
+            announced.add(line)
+            draft.emit(Event("note", "candidate findings", f"{found.severity} {line}"))
 
 
 def _lenses(brief: Brief, steps: Sequence[Step]) -> dict[int, list[Lens]]:

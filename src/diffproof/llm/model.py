@@ -19,7 +19,7 @@ from diffproof.llm.breaker import Breakers
 from diffproof.llm.budget import Budget, Grant, Need
 from diffproof.llm.endpoints import Endpoint, Keys
 from diffproof.llm.faults import fault, quote
-from diffproof.llm.prices import Facts, facts
+from diffproof.llm.prices import MICROS, Facts, facts
 from diffproof.llm.tally import Tally
 from diffproof.llm.transport import Transport
 from diffproof.llm.wire import Adapter, Call, Fault, Feature, Reply, Tokens, as_text
@@ -148,6 +148,9 @@ class Model:
             prompt, calls=1, input_tokens=used.input, output_tokens=used.output, micros=micros
         )
         self._shared.budget.settle(grant, used.input + used.output, micros)
+        if tokens := used.input + used.output:
+            price = f", ${micros / MICROS:.4f}" if micros else ""
+            self._shared.emit(Event("note", "cost", f"{prompt.stage}: {tokens:,} tokens{price}"))
 
     def _exchange(self, call: Call) -> Reply:
         endpoint, timeout = self.endpoint, self._shared.settings.model_timeout

@@ -15,6 +15,7 @@ from diffproof.app.connection import reachable_host
 from diffproof.app.models import check_models
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
+from diffproof.github.host import configured_host
 from diffproof.llm.endpoints import is_loopback
 from diffproof.server.database import open_store
 from diffproof.server.hub import Hub
@@ -61,7 +62,9 @@ def open_service(settings: ServerSettings) -> Iterator[Service]:
     operator = {key: values[key] for key in config.origins if key not in NOT_FOR_JOBS}
     with closing(open_store(settings)) as store:
         vault = open_vault(settings, store)
-        hub = Hub(settings, reachable_host(Options()), store, vault)
+        # The local dashboard is of use offline too, and its client checks when it connects.
+        host = configured_host() if settings.local else reachable_host(Options())
+        hub = Hub(settings, host, store, vault)
         hub.app()
         with closing(Telemetry(settings.otel_exporter_otlp_endpoint)) as telemetry:
             yield Service(

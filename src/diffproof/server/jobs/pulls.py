@@ -23,7 +23,7 @@ from diffproof.server.jobs import clones
 from diffproof.server.jobs.diffs import recorded
 from diffproof.server.jobs.turn import Later, Turn
 from diffproof.server.tasks import ReviewPull
-from diffproof.store import audit, jobs
+from diffproof.store import audit, jobs, verdicts
 from diffproof.store.jobs import J, Job
 from diffproof.store.packing import pack, unpack
 
@@ -64,6 +64,9 @@ def review(turn: Turn, task: ReviewPull) -> None:
         with turn.stage("fetch"), clones.fetching(job.repository, pull.number):
             fetch_pull(clone, remote, pull, own=True)
         past = read_history(client, pull, POSTER.scope, writers(client, pull.repo), clone, remote)
+        with service.store.reading() as db:
+            on_pages = verdicts.dismissals(db, job.repository)
+        past = replace(past, dismissals=on_pages | past.dismissals)
         reviewed = review_pull(
             clone.root,
             pull,
