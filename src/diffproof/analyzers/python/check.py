@@ -37,10 +37,12 @@ def start(job: Job) -> Callable[[], Analysis]:
     touched = plan_for(head, linted=linted, typed=typed, changed=changed, unknown=unknown)
     in_touched = begin(head, touched)
 
-    def finish() -> Analysis:
-        from diffproof.analyzers.python import interface
+    from diffproof.analyzers.python import interface
 
-        users, altered = interface.users(workspace.head, interface.alterations(workspace, files))
+    alterations = interface.alterations(workspace, files)  # Ty's second run waits on these.
+
+    def finish() -> Analysis:
+        users, altered = interface.users(workspace.head, alterations)
         users = users - kept if "ty" in enabled else set()
         untouched = plan_for(head, linted=set(), typed=users, changed=changed, unknown=unknown)
         in_untouched = begin(head, untouched)
