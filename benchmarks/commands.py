@@ -3,7 +3,7 @@
 from functools import partial
 
 import inputs
-from timing import BIN, alternately, middle, once, row
+from timing import BIN, once, over, row
 
 from support.model_server import ModelServer
 
@@ -27,7 +27,7 @@ def quick(bench):
         partial(once, [BIN / "pre-commit", "run", "--config", config], bench.clone),
     ]
     for size, changes in bench.changes.items():
-        ours, theirs = _over(bench, changes, jobs, bench.runs)
+        ours, theirs = over(bench, changes, jobs, bench.runs)
         row(f"`review --staged --quick`, {size}", ours, "pre-commit", theirs)
 
 
@@ -41,7 +41,7 @@ def with_model(bench):
         if bench.pr_agent:
             jobs.append(partial(_pr_agent, bench, server))
         for size, changes in bench.changes.items():
-            ours, *theirs = _over(bench, changes[:3], jobs, 3)
+            ours, *theirs = over(bench, changes[:3], jobs, 3)
             row(f"`review` with an instant model, {size}", ours, "PR-Agent", *theirs)
 
 
@@ -54,14 +54,6 @@ def _pr_agent(bench, server):
     if len(server.requests) == asked:
         raise SystemExit("PR-Agent never called the model.")
     return timing
-
-
-def _over(bench, changes, jobs, runs):
-    timings = []
-    for base, head in changes:
-        inputs.stage(bench.clone, base, head)
-        timings.append(alternately(jobs, runs))
-    return [middle(column) for column in zip(*timings, strict=True)]
 
 
 BENCHMARKS = {"quick": quick, "model": with_model}

@@ -37,11 +37,11 @@ def small_changes(folder, wanted):
 
 
 def change_of(folder, lines):
-    """The fewest latest commits that together change this many lines of Python."""
+    """The fewest latest commits that together change this many lines."""
     for base in git(folder, "rev-list", "--first-parent", "origin/HEAD").split():
-        if changed_lines(folder, base, "origin/HEAD", "*.py") >= lines:
+        if changed_lines(folder, base, "origin/HEAD") >= lines:
             return base, git(folder, "rev-parse", "origin/HEAD")
-    raise SystemExit(f"The history has no change of {lines} lines of Python.")
+    raise SystemExit(f"The history has no change of {lines} lines.")
 
 
 def stage(folder, base, head):

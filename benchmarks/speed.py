@@ -13,8 +13,9 @@ sys.path.append(str(ROOT / "tests"))  # For the stand-ins of GitHub and of a mod
 
 import commands  # noqa: E402
 import inputs  # noqa: E402
+import interfaces  # noqa: E402
 
-BENCHMARKS = commands.BENCHMARKS
+BENCHMARKS = commands.BENCHMARKS | interfaces.BENCHMARKS
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,15 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import inputs
+
 BIN = Path(sys.executable).parent
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float  # Wall time.
-    mebibytes: float  # Peak resident memory of the largest process.
+    mebibytes: float = 0  # Peak resident memory of the largest process, for a command.
 
 
 def once(argv, cwd, env=None, codes=(0, 1)):
@@ -39,12 +41,21 @@ def alternately(jobs, runs):
     return [middle(timings) for timings in zip(*rounds, strict=True)]
 
 
+def over(bench, changes, jobs, runs):
+    """The median of each job over some changes, each staged in its turn."""
+    timings = []
+    for base, head in changes:
+        inputs.stage(bench.clone, base, head)
+        timings.append(alternately(jobs, runs))
+    return [middle(column) for column in zip(*timings, strict=True)]
+
+
 def middle(timings):
     return Timing(statistics.median(t.seconds for t in timings), max(t.mebibytes for t in timings))
 
 
 def row(name, ours, peer_name="", peer=None):
-    cells = [name, f"{ours.seconds:.2f} s", f"{ours.mebibytes:.0f} MiB"]
+    cells = [name, f"{ours.seconds:.2f} s", f"{ours.mebibytes:.0f} MiB" if ours.mebibytes else ""]
     if peer:
         ratio = ours.seconds / peer.seconds
         cells += [f"{peer_name}: {peer.seconds:.2f} s, {peer.mebibytes:.0f} MiB", f"{ratio:.2f}"]

@@ -95,6 +95,8 @@ def _parse(path: str, text: str | None, custom: bool) -> Lens:
     if not text:
         raise UsageError(f"The lens {path} has no instructions.", REMEDY)
     lens = Lens(_normal(PurePosixPath(path).stem), text, options, custom)
+    if not custom:  # Ours are tested, and checking globs would load a library for every review.
+        return lens
     try:
         lens.choose([])
     except ValueError as error:
