@@ -3,6 +3,7 @@ import pytest
 from diffproof.app.options import Options
 from diffproof.app.review import review
 from diffproof.core.change import Target
+from support.model_server import ModelServer
 
 TWICE = "def f():\n    return missing\n\n\ndef g():\n    return missing\n"
 
@@ -83,6 +84,26 @@ def test_dismissing_one_secret_does_not_hide_the_next(repo):
     assert ids(repo) == {}
     repo.write({"a.txt": "AKIA" + "W5RB4LNQ3ZK7T2MX\n"})
     assert list(ids(repo)) == [1]
+
+
+@pytest.mark.parametrize(
+    ("title", "severity", "hidden"),
+    [
+        ("Wrong scale", "medium", True),
+        ("Percent is not divided", "high", True),
+        ("Crash", "high", False),
+    ],
+)
+def test_a_dismissal_survives_rewording_but_hides_no_graver_bug(repo, title, severity, hidden):
+    repo.write({"a.py": "def cut(price, percent):\n    return price * percent\n"})
+    found = {"path": "a.py", "line": 2, "quote": "return price * percent", "trigger": "cut(9, 5)"}
+    found |= {"category": "correctness", "message": "It is wrong."}
+    first = found | {"title": "Percent used as a fraction", "severity": "medium"}
+    said = [first, found | {"title": title, "severity": severity}]
+    with ModelServer(lambda request: {"summary": "", "findings": [said[request.number]]}) as server:
+        flags = ["--mode", "simple", "--model", "openai:x", "--base-url", server.url, "--no-cache"]
+        repo.run("dismiss", repo.review(*flags)["findings"][0]["id"], "--reason", "By design")
+        assert len(repo.review(*flags)["findings"]) == (0 if hidden else 1)
 
 
 def test_levels(repo):

@@ -35,6 +35,7 @@ def run(folder, github, postgres, size, patience=600):
         reach(0.1)
         first.kill()
         site.start("worker", machine="first")
+        until(lambda: site.log_file.read_text().count("Working on") == 3)
         reach(0.3)
         postgres.stop()
         assert site.deliver(deliveries[0]).status_code == 503

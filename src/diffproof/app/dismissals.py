@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from diffproof.app.configuration import parse_toml
 from diffproof.core.errors import UsageError
-from diffproof.core.finding import Finding
+from diffproof.core.finding import SEVERITIES, Finding, Severity
 from diffproof.core.redaction import redact_all
 from diffproof.workspace.files import SHARED, write_whole
 from diffproof.workspace.policy import Policy
@@ -18,12 +18,19 @@ FILE_NAME = re.compile(r"/([0-9a-f]{12})\.toml$")
 
 
 class Dismissal(Struct, frozen=True, kw_only=True):
-    """The file's name is the finding's id, which alone decides what is hidden."""
+    """The file's name is the finding's id."""
 
     reason: str
     path: str = ""
     rule: str = ""
     title: str = ""
+    severity: Severity = "critical"
+
+    def covers(self, finding: Finding) -> bool:
+        """A model's findings on one line share an id, and a graver, unrelated one is news."""
+        graver = SEVERITIES.index(finding.severity) < SEVERITIES.index(self.severity)
+        old, new = (set(re.findall(r"\b\w{5}", t.lower())) for t in (self.title, finding.title))
+        return not (finding.from_model and graver and old.isdisjoint(new))
 
 
 def dismissed_ids(policy: Policy) -> list[str]:
@@ -44,7 +51,13 @@ def write(root: Path, finding: Finding, reason: str) -> Path:
 
     if not reason.strip():
         raise UsageError("A dismissal needs a reason.", "Say why with --reason.")
-    record = Dismissal(reason=reason, path=finding.path, rule=finding.rule, title=finding.title)
+    record = Dismissal(
+        reason=reason,
+        path=finding.path,
+        rule=finding.rule,
+        title=finding.title,
+        severity=finding.severity,
+    )
     file = _file(root, finding.id)
     write_whole(file, tomlkit.dumps(msgspec.to_builtins(redact_all(record))).encode(), SHARED)
     return file

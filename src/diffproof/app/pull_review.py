@@ -179,7 +179,8 @@ def _decided(request: Request, findings: Sequence[Finding], history: History) ->
     decided = []
     for finding in findings:
         reasons = [why for id_, why in history.dismissals.items() if finding.id.startswith(id_)]
-        if finding.id in committed and (dismissal := dismissals.read(policy, finding.id)):
+        dismissal = dismissals.read(policy, finding.id) if finding.id in committed else None
+        if dismissal and dismissal.covers(finding):
             reasons.append(f"dismissed: {dismissal.reason}")
         resolved = not blocks(finding, request.settings) and history.resolutions.get(finding.id)
         reason = next(iter(reasons), finding.dropped or resolved or None)

@@ -26,7 +26,11 @@ def triage(request: Request, findings: Sequence[Finding]) -> tuple[list[Finding]
         reason = finding.dropped or _below_level(finding, settings)
         if not reason and finding.id in dismissed:
             dismissal = dismissals.read(workspace.policy, finding.id)
-            reason = f"dismissed: {dismissal.reason}" if dismissal else None
+            reason = (
+                f"dismissed: {dismissal.reason}"
+                if dismissal and dismissal.covers(finding)
+                else None
+            )
         if not reason and (line := ignores.silencing_line(workspace, finding)):
             reason = f"ignored by the comment on line {line}"
             excused = workspace.untrusted and ignores.is_new(workspace, finding.path, line)
