@@ -13,7 +13,7 @@ from support.github.fixtures import SHOP, broken, summary_of
 from support.github.routes.apps import app_of
 from support.model_answers import report
 from support.model_server import ModelServer
-from support.serving import API_KEY, Deployment, pull_payload, sign_in, until
+from support.serving import API_KEY, Deployment, diff_of, pull_payload, sign_in, until
 
 HOLD = {"approval": {"hold": ["failed"]}}
 PAGES = ("", "reviews", "console", "approvals", "cost", "memory", "index", "settings", "guide")
@@ -156,6 +156,7 @@ def test_a_finding_is_dismissed_without_a_checkout(page, site, shop):
     assert site.finished(reviewed(site, shop)[1])["status"] == "passed"
     press(page, "Undo")
     expect(page.locator(".finding .tag")).to_have_text("High")
+    assert site.get(f"/repositories/{shop.key}/feedback") == []
 
 
 def test_a_repository_overrides_only_what_it_is_told_to(page, site, shop):
@@ -214,7 +215,12 @@ def test_a_user_sees_only_their_own_and_a_reader_changes_nothing(site, shop):
     for repo, review_id, status in ((shop, mine, 403), (other, theirs, 404)):
         (found,) = site.get(f"/reviews/{review_id}")["review"]["findings"]
         form = {"finding": found["id"], "reason": "r", "verdict": "rejected", "decision": "approve"}
-        form |= {"text": "t", "name": "n", "diff": "d", "repository": repo.key}
+        form |= {
+            "text": "t",
+            "name": "n",
+            "diff": diff_of("a.py", "a = 1\n"),
+            "repository": repo.key,
+        }
         actions = ("decision", "dismiss", "restore", "feedback")
         for path in (
             *(f"/reviews/{review_id}/{action}" for action in actions),

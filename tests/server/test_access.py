@@ -19,7 +19,7 @@ from diffproof.store import jobs
 from diffproof.store.records import Project
 from support.github.fixtures import broken
 from support.github.routes.apps import app_of
-from support.serving import API_KEY, sign_in
+from support.serving import API_KEY, diff_of, sign_in
 
 # These say nothing of any tenant, or have a proof of their own: a signature, a token or a state.
 PUBLIC = re.compile(
@@ -32,7 +32,7 @@ BODIES = {
     "snapshots": {"name": "second"},
     "rollback": {"name": "first"},
     "settings": {},
-    "reviews": {"diff": "x", "repository": "acme/shop"},
+    "reviews": {"diff": diff_of("a.py", "a = 1\n"), "repository": "acme/shop"},
     "index": {"repository": "acme/shop"},
     "evals": {"cases": [{"id": "a", "defects": [], "diff": "x"}]},
 }

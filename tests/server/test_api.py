@@ -68,8 +68,24 @@ def test_a_diff_is_reviewed_live_with_no_app_and_no_model(sink, site, github):
     kept = [file.read_bytes() for file in site.folder.rglob("*") if file.is_file()]
     assert not any(secret.encode() in data for data in [*kept, *sent.values(), str(full).encode()])
 
-    wrong = site.finished(site.send("POST", "/reviews", {"diff": "not a diff"})["id"])
-    assert wrong["state"] == "failed" and wrong["detail"]
+    cut = site.finished(site.send("POST", "/reviews", {"diff": diff.rpartition("+")[0]})["id"])
+    assert cut["state"] == "failed" and cut["detail"]
+
+    for mode in (None, "verified"):
+        asked = site.send("POST", "/reviews", {"diff": diff, "mode": mode})
+        advice = str(site.finished(asked["id"])["review"])
+        assert "server's Settings" in advice and "config set" not in advice
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [({"diff": "x = 1"}, "not a diff"), ({"pull_request": 1}, "not connected to GitHub")],
+)
+def test_what_cannot_be_reviewed_is_refused_at_once(open_app, github, body, words):
+    admin = open_app(**dict.fromkeys(app_variables(github), ""))
+    answer = admin.post("/api/v1/reviews", json=body)
+    assert answer.status_code == 422 and words in answer.text
+    assert admin.get("/api/v1/reviews").json() == []
 
 
 def test_eval_runs_and_indexing(site, repo, shop, tmp_path):

@@ -142,7 +142,10 @@ def test_each_refusal_is_named_in_the_review(site, shop, github):
     runner = add_runner(shop, private=False)
     del github.repos[runner.name]
     site.serve()
+    assert notice() is None
+    site.send("PUT", "/installations/1/settings", {"runner": {"enabled": True}})
     assert notice() == f"{LOCAL} The App sees no repository acme/diffproof-runner."
+    site.send("PUT", "/installations/1/settings", {})
     github.repos[runner.name] = runner
     assert notice() == f"{LOCAL} Private code does not go to {runner.name}, which is public."
     runner.private = True

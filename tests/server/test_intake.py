@@ -32,7 +32,8 @@ def test_githubs_own_example_of_a_signature():
 
 
 def test_unsigned_and_oversize_deliveries_are_refused(admin):
-    assert admin.post("/webhook", content=b"{}").status_code == 401
+    unsigned = admin.post("/webhook", content=b"{}")
+    assert unsigned.status_code == 401 and "no signature" in unsigned.text
     assert admin.post("/webhook", content=b"{}", headers=signed(b"[]")).status_code == 401
     assert admin.post("/webhook", content=bytes(26 * 2**20)).status_code == 413
     assert admin.post("/webhook", content=iter([bytes(2**20)] * 26)).status_code == 413
@@ -45,6 +46,13 @@ def test_a_malformed_delivery_holds_up_no_other(admin):
         deliver(admin, payload)
     deliver(admin, opened("a/b", 1))
     assert states(admin) == ["queued"]
+
+
+def test_the_log_says_what_a_delivery_lacks(open_app, monkeypatch):
+    said = []
+    monkeypatch.setattr(intake.log, "info", lambda text, *values: said.append(text % values))
+    deliver(open_app(), {"repository": {"full_name": "a/b"}})
+    assert "it lacks 'action'" in said[-1]
 
 
 def test_a_force_push_back_is_reviewed_and_closing_ends_it(admin):

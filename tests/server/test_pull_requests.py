@@ -1,12 +1,21 @@
 """From a webhook to what GitHub shows, through real processes."""
 
 import json
+import re
 import threading
 from urllib.parse import urlencode
 
+import pytest
+
+from diffproof.core.config import DEFAULTS
+from diffproof.server.service import open_service
+from diffproof.server.settings import from_environment
+from diffproof.server.tenancy import options_for
+from diffproof.store.tenants import Place
 from support.github.fixtures import broken, summary_of
 from support.github.repos import user
-from support.model_answers import report
+from support.github.routes.web_flow import WEBHOOK_SECRET
+from support.model_answers import REGRESSION, by_stage, finding, report, rulings
 from support.model_server import ModelServer
 from support.serving import Deployment, about, app_variables, pull_payload, signed, stop, until
 
@@ -42,7 +51,7 @@ def test_a_pull_request_is_reviewed_once_under_one_correlation_id(site, shop):
 
     (row,) = site.settled(pull)
     assert (row["state"], row["status"], row["url"]) == ("done", "failed", pull.comments[0].url)
-    assert "nowhere" in summary_of(pull)
+    assert "nowhere" in summary_of(pull) and "server's Settings" in summary_of(pull)
     assert (len(pull.reviews), conclusions(shop, pull.head)) == (1, ["failure"])
     assert row["correlation_id"] == headers["X-GitHub-Delivery"].replace("-", "")
     until(lambda: row["url"] in site.log_file.read_text())
@@ -79,6 +88,72 @@ def test_a_plain_webhook_and_a_token_stand_in_for_an_app(tmp_path, github, shop)
         other = shop.open_pull({"shop/other.py": broken("other")})
         asked = site.send("POST", "/reviews", {"pull_request": other.url, "post": False})
         assert site.finished(asked["id"])["status"] == "failed" and not other.comments
+
+
+def test_with_a_token_a_superseded_commit_does_not_stay_pending(tmp_path, github, shop):
+    variables = dict.fromkeys(app_variables(github)) | github.env()
+    with Deployment(tmp_path, github, **variables) as site:
+        site.serve(GITHUB_WEBHOOK_SECRET=WEBHOOK_SECRET)
+        site.send("PUT", "/installations/0/settings", HOLD)
+        pull = shop.open_pull({"a.py": broken("a")})
+        first = pull.head
+
+        def states(head):
+            return [status["state"] for status in shop.statuses if status["sha"] == head]
+
+        site.deliver(pull_payload(pull))
+        site.settled(pull)
+        pull.push({"a.py": broken("b")})
+        site.deliver(pull_payload(pull, "synchronize"))
+        site.settled(pull, 2)
+        until(lambda: states(first)[-1] == "error")
+
+        # A later review of the same commit keeps its status.
+        site.send("PUT", "/installations/0/settings", {})
+        site.send("POST", "/reviews", {"pull_request": pull.url})
+        site.settled(pull, 3)
+        until(lambda: site.log_file.read_text().count("job is superseded") == 2)
+        assert states(pull.head)[-1] == "failure"
+
+
+@pytest.mark.parametrize("missed", [False, True])
+def test_a_merge_releases_an_outsiders_notes(site, shop, missed):
+    merged, closed = (shop.open_pull({f"{n}.py": broken(n)}, fork=True) for n in "ab")
+    process = ready(site)
+    memory = f"/repositories/{site.settled(merged)[0]['repository']}/memory"
+    site.settled(closed)
+
+    def held():
+        return {note["change"] for note in site.get(memory) if note["held"]}
+
+    assert held() == {"pull:1", "pull:2"}
+    merged.state, merged.merged, closed.state = "closed", True, "closed"
+    if missed:
+        stop(process)
+        site.serve()
+    else:
+        for pull in (closed, merged):
+            payload = pull_payload(pull, "closed")
+            payload["pull_request"]["merged"] = pull.merged
+            site.deliver(payload)
+    until(lambda: held() == {"pull:2"})
+
+
+def test_a_review_that_is_taken_over_keeps_its_token_count(site, shop):
+    release, pull = threading.Event(), shop.open_pull(REGRESSION)
+    script = by_stage(find=report(finding()), challenge=lambda _: release.wait(60) and rulings())
+    with ModelServer(script) as model:
+        site.variables |= {"DIFFPROOF_MODEL": "openai:test", "DIFFPROOF_BASE_URL": model.url}
+        process = site.serve()
+        until(lambda: len(model.requests) > 1)
+        (row,) = site.reviews_of(pull)
+        trace = until(lambda: re.search(r"([\d,]+) tokens", str(site.get(f"/reviews/{row['id']}"))))
+        stop(process)
+        release.set()
+    variables = {name: str(value) for name, value in site.variables.items()}
+    with open_service(from_environment(variables)) as service:
+        left = options_for(service, Place(1, row["repository"]), row["id"]).operator["token_cap"]
+    assert left == DEFAULTS.token_cap - int(trace[1].replace(",", ""))
 
 
 def test_a_push_supersedes_the_running_review(site, shop):

@@ -28,7 +28,9 @@ OWN = "/api/v1/installations/0/settings"
     [
         ({"PORT": "eighty"}, "PORT is not valid"),
         ({"ENCRYPTION_KEY": "short"}, "openssl rand"),
-        ({"SERVER_URL": "example.test"}, "SERVER_URL is not valid"),
+        ({"SERVER_URL": "example.test"}, "SERVER_URL is not valid.*without a path"),
+        ({"DIFFPROOF_JOB_TIMEOUT": "0"}, "above 0"),
+        ({"SLACK_WEBHOOK_URL": "hooks"}, "a URL"),
         ({"GITHUB_APP_ID": "1"}, "needs GITHUB_PRIVATE_KEY"),
         ({"DATABASE_URL": "postgresql://db/x"}, "the same ENCRYPTION_KEY"),
         ({"DIFFPROOF_INDEX_ROOTS": "relative"}, "full path"),
@@ -37,6 +39,14 @@ OWN = "/api/v1/installations/0/settings"
 def test_a_wrong_variable_is_named(variables, words):
     with pytest.raises(UsageError, match=words):
         from_environment(variables)
+
+
+def test_a_keys_public_name_cannot_be_worked_out_from_the_key(open_app, tmp_path):
+    other = open_app(ENCRYPTION_KEY="cd" * 32, DATABASE_URL=f"sqlite:///{tmp_path}/other.sqlite")
+    first, again, elsewhere = (
+        app.get("/api/v1/me").json()["name"] for app in (open_app(), open_app(), other)
+    )
+    assert first == again != elsewhere
 
 
 def test_it_refuses_to_start_when_nobody_could_sign_in(repo):

@@ -1,5 +1,6 @@
 """Asking for a review, reading one, and deciding on one."""
 
+import re
 import time
 from typing import Annotated, Any, Literal
 
@@ -13,7 +14,7 @@ from diffproof.core.redaction import redact
 from diffproof.core.review import Review
 from diffproof.github.host import read_reference
 from diffproof.github.triggers import Trigger
-from diffproof.server import tasks
+from diffproof.server import remedies, tasks
 from diffproof.server.errors import Refusal, found
 from diffproof.server.policy import checked_review
 from diffproof.server.service import Service
@@ -25,6 +26,7 @@ from diffproof.store.records import FileDiff, Happened, Project
 from diffproof.store.repositories import within
 
 MAX_NOTE = 2000
+DIFF_SIGN = re.compile(r"diff --git |@@ -")  # Whether the rest is sound is for git to say.
 # For a review that ran outside the server, and so has no job.
 WITHOUT_JOB: dict[str, State] = {"running": "running", "interrupted": "failed"}
 
@@ -77,6 +79,11 @@ def submit(service: Service, viewer: Viewer, asked: Submission) -> Accepted:
     if (asked.diff is None) == (asked.pull_request is None):
         raise UsageError("A review needs one change.", "Give either `diff` or `pull_request`.")
     flags = checked_review({"mode": asked.mode} if asked.mode else {})
+    hub = service.hub
+    if asked.diff is None and not (service.settings.local or hub.has_token or hub.app()):
+        raise UsageError(
+            "The server is not connected to GitHub.", "Make an App at /setup, or set GITHUB_TOKEN."
+        )
     with service.store.writing() as db:
         jobs.lock(db)
         add = _add_pull if asked.diff is None else _add_diff
@@ -114,8 +121,10 @@ def get(service: Service, viewer: Viewer, review_id: str) -> Full:
     with service.store.reading() as db:
         job = jobs.get(db, review_id)  # First: once it says "done", the report is there.
         detail = found(history.detail(db, viewer.scope, review_id), "review")
-    row = asdict(_row(detail.summary, job))
-    return Full(**row, review=detail.review, diff=detail.diff, trace=detail.trace)
+    row, review = asdict(_row(detail.summary, job)), detail.review
+    if review and not service.settings.local:
+        review = remedies.for_server(review)
+    return Full(**row, review=review, diff=detail.diff, trace=detail.trace)
 
 
 def news(
@@ -152,8 +161,9 @@ def decide(service: Service, viewer: Viewer, review_id: str, asked: Decision) ->
 def _add_diff(
     service: Service, db: Connection, viewer: Viewer, asked: Submission, flags: dict[str, Any]
 ) -> Job:
-    if not asked.diff or not asked.diff.strip():
-        raise UsageError("The diff is empty.", "Send the output of `git diff`.")
+    if not asked.diff or not DIFF_SIGN.search(asked.diff):
+        problem = "This is not a diff." if (asked.diff or "").strip() else "The diff is empty."
+        raise UsageError(problem, "Send the output of `git diff`.")
     if not asked.repository and not viewer.admin:
         raise Refusal(403, "A diff needs a repository that you may write to.", "Name one.")
     project = viewer.project(db, asked.repository, write=True) if asked.repository else NOWHERE

@@ -88,7 +88,8 @@ def close(service: Service, cookie: str) -> None:
 def _key_holder(service: Service, digest: str) -> Viewer | None:
     if not any(hmac.compare_digest(digest, fingerprint(key)) for key in service.settings.api_keys):
         return None
-    return Viewer(name="you" if service.settings.local else f"API key {digest[:6]}", admin=True)
+    name = "you" if service.settings.local else f"API key {service.vault.label(digest)}"
+    return Viewer(name=name, admin=True)
 
 
 def _open(service: Service, session: Session) -> str:

@@ -19,6 +19,12 @@ Url = Annotated[str, Meta(pattern=r"^https?://[\w.\[\]:-]+([/?][!-~]*)?$")]
 Origin = Annotated[str, Meta(pattern=r"^https?://[\w.\[\]:-]+/?$")]
 
 KEY_REMEDY = "Make one with `openssl rand -hex 32`."
+SHAPES = {
+    "port": "a number up to 65535",
+    "server_url": "an address without a path, such as https://review.example.com",
+    "cors_origins": "addresses without a path, such as https://app.example.com",
+    "worker_concurrency": "a number from 0 to 64",
+}
 # The others have the prefix DIFFPROOF_.
 UNPREFIXED = re.compile(
     r"(github|slack|teams|otel|encryption)_\w+|database_url|host|port|server_url|worker_concurrency"
@@ -88,9 +94,9 @@ def from_environment(environ: Mapping[str, str] = os.environ) -> ServerSettings:
             try:
                 given = listed if field.default == () else text
                 values[field.name] = msgspec.convert(given, field.type, strict=False)
-            except msgspec.ValidationError as error:
-                remedy = KEY_REMEDY if "encryption" in field.name else "See docs/server.md."
-                raise UsageError(f"{variable(field.name)} is not valid: {error}.", remedy) from None
+            except msgspec.ValidationError:
+                problem = f"{variable(field.name)} is not valid."
+                raise UsageError(problem, _remedy(field.name, field.type)) from None
     settings = ServerSettings(**values)
     _check(settings)
     return settings
@@ -119,6 +125,13 @@ def without_password(value: Any) -> Any:
         parts = urlsplit(value)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     return value
+
+
+def _remedy(name: str, kind: object) -> str:
+    if "encryption" in name:
+        return f"A key is 64 hex digits. {KEY_REMEDY}"
+    usual = "a whole number above 0" if kind == Positive else "a URL that starts with http(s)://"
+    return f"Set it to {SHAPES.get(name, usual)}."
 
 
 def _check(settings: ServerSettings) -> None:

@@ -70,8 +70,9 @@ def options_for(service: Service, place: Place, job_id: str, **more: Any) -> Opt
     with service.store.reading() as db:
         tenancy = tenancy_of(service, db, place)
         before = spending.spent(db, f"job {job_id}") / MICROS
-    # An attempt that died has used up part of the review's budget.
-    values = tenancy.values | {"budget_usd": max(tenancy.values["budget_usd"] - before, 0)}
+        used = {"budget_usd": before, "token_cap": spending.spent(db, token_account(job_id))}
+    # An attempt that died has used up part of the review's caps.
+    values = tenancy.values | {cap: max(tenancy.values[cap] - used[cap], 0) for cap in used}
     caps = tenancy.caps | {f"job {job_id}": None}
     return Options(
         interface="server",
@@ -81,6 +82,10 @@ def options_for(service: Service, place: Place, job_id: str, **more: Any) -> Opt
         store=service.store,
         **more,
     )
+
+
+def token_account(job_id: str) -> str:
+    return f"tokens of job {job_id}"
 
 
 def account_of(place: Place) -> str:

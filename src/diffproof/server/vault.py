@@ -4,6 +4,7 @@ A sealed value is a format byte, four bytes that name the master key, a nonce an
 """
 
 import hashlib
+import hmac
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -48,6 +49,10 @@ class Vault:
         with suppress(KeyError, InvalidTag, ValueError):
             return self._cipher(header, installation).decrypt(nonce, rest, header)
         raise Unreadable
+
+    def label(self, secret: str) -> str:
+        """A short public name for a secret, against which no guess at it can be checked."""
+        return hmac.new(self._keys[self._current], secret.encode(), "sha256").hexdigest()[:6]
 
     def check(self, store: Store) -> None:
         with store.reading() as db:

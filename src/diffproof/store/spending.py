@@ -1,4 +1,4 @@
-"""What each account has spent or reserved on each day, in millionths of a dollar."""
+"""What each account has spent or reserved on each day: millionths of a dollar, or tokens."""
 
 from collections.abc import Mapping
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from diffproof.store.feedback import F, Feedback
+from diffproof.store.schema import feedback
 
 DISMISSED = "dismissed: "  # How the comment of a dismissal starts.
 
@@ -25,3 +26,7 @@ def dismissal(given: Feedback) -> str | None:
     """Its reason, if this feedback is one."""
     is_one = given.verdict == "rejected" and given.comment.startswith(DISMISSED)
     return given.comment.removeprefix(DISMISSED) if is_one else None
+
+
+def withdraw(db: Connection, key: str, finding_id: str) -> None:
+    db.execute(delete(feedback).where(F.repository == key, F.finding == finding_id))

@@ -33,11 +33,12 @@ def analyse(turn: Turn, check: OpenCheck, options: Options, post: bool) -> Outco
         return Outcome()
     operator = options.operator or {}
     if operator.get("tools"):
-        return _locally("The server has tools of its own, which a runner lacks.")
+        own = "The server has tools of its own, which a runner lacks."
+        return _locally(own) if chosen else Outcome()
     order = Order(pull=check.pull, settings=_shared(operator), flags=_shared(options.flags))
     result = sending.ask(turn, order, check if post else None)
     if isinstance(result, NotSent):
-        return _locally(result.reason)
+        return _locally(result.reason) if chosen or result.has_runner else Outcome()
     if isinstance(result.answer, Analysed):
         return Outcome(result.answer, f"Analysed with the runner {result.runner}.")
     if isinstance(result.answer, Failed):

@@ -26,6 +26,7 @@ LOOK_SECONDS = 15
 
 class NotSent(Struct, frozen=True):
     reason: str
+    has_runner: bool = True  # False where none is known to exist.
 
 
 class Returned(Struct, frozen=True):
@@ -70,9 +71,10 @@ def _send(turn: Turn, order: Order) -> Delegation | NotSent:
     service, job = turn.service, turn.job
     client, owner = service.hub.client(job.installation), order.pull.repo.partition("/")[0]
     name = f"{owner}/{RUNNER}"
+    runner = None
     try:
         if not (runner := _runner(client, name)):
-            return NotSent(f"The App sees no repository {name}.")
+            return NotSent(f"The App sees no repository {name}.", has_runner=False)
         private = dispatching.describe(client, order.pull.repo).private
         if private and not runner.private:
             return NotSent(f"Private code does not go to {name}, which is public.")
@@ -81,7 +83,7 @@ def _send(turn: Turn, order: Order) -> Delegation | NotSent:
     except Denied:
         return NotSent(f"Either {name} lacks {WORKFLOW}, or the App lacks `actions: write`.")
     except GitHubError as error:
-        return NotSent(f"No run started on {name}. {error.problem}")
+        return NotSent(f"No run started on {name}. {error.problem}", has_runner=bool(runner))
     order = replace(order, pull=replace(order.pull, description=""), deadline=expires)
     sent = Delegation(
         job=job.id,

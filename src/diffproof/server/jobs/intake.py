@@ -45,11 +45,17 @@ def take(service: Service) -> bool:
                 except Unreadable:  # Another process has a newer key, and will read it.
                     raise
                 except MALFORMED as error:
-                    outcome = f"it is not as GitHub sends it ({type(error).__name__})"
+                    outcome = f"it is not as GitHub sends it ({_fault(error)})"
                     service.metrics.errors.labels("webhook").inc()
                 log.info("Delivery %s: %s.", delivery.delivery, outcome)
         inbox.erase(db, deliveries[:read])
     return read == BATCH or read < len(deliveries)
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"it lacks {error}"
+    return error.problem if isinstance(error, DiffproofError) else type(error).__name__
 
 
 def _act(service: Service, db: Connection, delivery: Delivery, correlation: str) -> str:

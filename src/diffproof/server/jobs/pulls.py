@@ -17,7 +17,7 @@ from diffproof.github.publishing import publish
 from diffproof.github.pulls import Pull, get_pull, writers
 from diffproof.render import safe
 from diffproof.render.pull_request import CHECK_LIMIT
-from diffproof.server import policy, tasks
+from diffproof.server import policy, remedies, tasks
 from diffproof.server.delegation import ci, reviewing
 from diffproof.server.jobs import clones
 from diffproof.server.jobs.diffs import recorded
@@ -85,6 +85,7 @@ def review(turn: Turn, task: ReviewPull) -> None:
 def post(turn: Turn, task: ReviewPull) -> None:
     service, job, reviewed = turn.service, turn.job, result_of(turn)
     client, host = service.hub.client(job.installation), service.hub.host
+    reviewed = replace(reviewed, review=remedies.for_server(reviewed.review))
     made = publication(host, reviewed, POSTER)
     summary = f"{decision_line(job)}\n\n{made.check.summary}".strip().encode()[:CHECK_LIMIT]
     made = replace(made, check=replace(made.check, summary=summary.decode(errors="ignore")))

@@ -1,20 +1,24 @@
 """Catch up with GitHub, which does not deliver again what was missed during downtime."""
 
 from contextlib import suppress
+from itertools import islice
 
+from diffproof.app.memory import Memory
+from diffproof.app.naming import pull_name
 from diffproof.github import installations
 from diffproof.github.errors import Denied
 from diffproof.github.triggers import Trigger
 from diffproof.server import tasks
 from diffproof.server.jobs.turn import Turn
 from diffproof.server.service import Service
-from diffproof.store import jobs, tenants
+from diffproof.store import held, jobs, tenants
 from diffproof.store.jobs import J
 from diffproof.store.records import DAY, Project
 from diffproof.store.tenants import OWN, Hosted, Installation
 
 # Pull requests that had lain still for this long when a repository joined are left alone.
 DORMANT = 7 * DAY
+MOST_CLOSED = 100  # The latest closed pull requests, among which a missed merge is sought.
 
 
 def reconcile(turn: Turn, _: tasks.Reconcile) -> None:
@@ -25,6 +29,7 @@ def reconcile(turn: Turn, _: tasks.Reconcile) -> None:
     for repository in repositories:
         with suppress(Denied):  # It is gone, or no longer ours to read.
             _add_missed(service, repository)
+            _release_merged(service, repository)
     turn.move("done")
 
 
@@ -54,3 +59,15 @@ def _add_missed(service: Service, repository: Hosted) -> None:
                 trigger = Trigger(repo=pull.repo, number=pull.number, pull=pull)
                 tasks.add_pull(service, db, tasks.ReviewPull(trigger=trigger), project)
     service.wake.set()
+
+
+def _release_merged(service: Service, repository: Hosted) -> None:
+    with service.store.reading() as db:
+        if not (waiting := held.changes(db, repository.key)):
+            return
+    client, path = service.hub.client(repository.installation), f"/repos/{repository.name}/pulls"
+    for pull in islice(
+        client.pages(path, state="closed", sort="updated", direction="desc"), MOST_CLOSED
+    ):
+        if pull["merged_at"] and pull_name(pull["number"]) in waiting:
+            Memory(service.store, Project.on_github(repository.name)).merged(pull["number"])

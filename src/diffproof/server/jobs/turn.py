@@ -1,5 +1,6 @@
 """One step of one job: what it works from, and how it reports and moves on."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -13,10 +14,13 @@ from diffproof.app.options import Options
 from diffproof.core.events import Event
 from diffproof.server import tenancy
 from diffproof.server.service import Service
-from diffproof.store import jobs
+from diffproof.store import jobs, spending
 from diffproof.store.access import StoreError
 from diffproof.store.jobs import Job, State
+from diffproof.store.records import day_of
 from diffproof.store.tenants import Place
+
+TOKENS = re.compile(r": ([\d,]+) tokens")  # In the `cost` note that follows each model call.
 
 
 class Unwanted(Exception):
@@ -64,6 +68,8 @@ class Turn:
         elif event.kind == "finished" and (begun := self._stages.pop(event.step, None)):
             self.service.metrics.stages.labels(stage).observe(time.monotonic() - begun[0])
             begun[1].end()
+        elif event.step == "cost" and (used := TOKENS.search(event.detail)):
+            self._count(int(used[1].replace(",", "")))
         if self.dropped.is_set():
             raise Unwanted
 
@@ -79,6 +85,12 @@ class Turn:
             now = jobs.get(db, self.job.id)
             return bool(now and now.workflow == self.job.workflow and now.state in jobs.OPEN)
         return True
+
+    def _count(self, tokens: int) -> None:
+        """For whichever worker takes this job over."""
+        with suppress(StoreError), self.service.store.writing() as db:
+            account = tenancy.token_account(self.job.id)
+            spending.charge(db, day_of(time.time()), tokens, {account: None})
 
     def _mark(self, event: Event) -> None:
         self.emit(event)

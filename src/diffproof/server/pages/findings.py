@@ -13,7 +13,7 @@ from diffproof.server import notes, reviews
 from diffproof.server.errors import found
 from diffproof.server.notes import Judgement
 from diffproof.server.pages.rendering import Fields, Visit, Visitor, onward, read
-from diffproof.store import outcomes, verdicts
+from diffproof.store import audit, outcomes, verdicts
 from diffproof.store.feedback import Feedback
 from diffproof.store.records import Project
 from diffproof.workspace.policy import Folder
@@ -81,8 +81,9 @@ def restore(visit: Visit, review_id: str, fields: Fields) -> Response:
     if now.file and (root := checkout(visit, project)):
         dismissals.remove(root, finding.id)
     elif now.dismissed:
-        said = Judgement(finding=finding.id, verdict="accepted")
-        notes.give_feedback(visit.service, visit.viewer, review_id, said)
+        with visit.service.store.writing() as db:
+            verdicts.withdraw(db, project.key, finding.id)
+            audit.add(db, visit.viewer.name, "undid a dismissal", project.key, finding.id)
     _settle(visit, project, finding, "open")
     return onward(f"/reviews/{review_id}", done="restored")
 

@@ -59,7 +59,8 @@ async def receive(request: Request, service: Server) -> Response:
         signed = is_signed(made.webhook_secret, body, signature)
     service.metrics.webhooks.labels("accepted" if signed else "refused").inc()
     if not signed:
-        raise Refusal(401, "The signature is wrong.", "Check GITHUB_WEBHOOK_SECRET on both sides.")
+        problem = "The signature is wrong." if signature else "The delivery has no signature."
+        raise Refusal(401, problem, "Check GITHUB_WEBHOOK_SECRET on both sides.")
     event = request.headers.get("X-GitHub-Event", "")[:100]
     delivery = Delivery(
         digest=hashlib.sha256(body).hexdigest(),
