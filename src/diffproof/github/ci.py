@@ -107,8 +107,8 @@ def dispatch(
 ) -> int | None:
     """The id of the run that it starts. An older Enterprise Server does not tell."""
     path = f"/repos/{repo}/actions/workflows/{quote(workflow, safe='')}/dispatches"
-    body = {"ref": ref, "inputs": dict(inputs), "return_run_details": True}
-    reply = client.write("POST", path, body)
+    given = {"inputs": dict(inputs)} if inputs else {}
+    reply = client.write("POST", path, {"ref": ref, "return_run_details": True, **given})
     return int(reply["workflow_run_id"]) if reply else None
 
 
