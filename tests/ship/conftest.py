@@ -1,8 +1,20 @@
+import subprocess
+import sys
+
 import pytest
 
 from support.github.fixtures import github, shop  # noqa: F401
 from support.model_server import ModelServer
 from support.shipping import Desk
+
+# The command, killed as it reports a step. A signal from outside could come a step late.
+DOOMED = """
+import os, sys
+from diffproof.cli import main, shipping
+step = sys.argv.pop(1)
+shipping.say = lambda text, **_: text.startswith(step) and os.kill(os.getpid(), 9)
+main.main()
+"""
 
 
 @pytest.fixture
@@ -16,6 +28,16 @@ def signed_in(github, monkeypatch):  # noqa: F811
 @pytest.fixture
 def desk(signed_in, shop, tmp_path):  # noqa: F811
     return Desk(shop, tmp_path / "clone")
+
+
+@pytest.fixture
+def killed(desk):
+    def run(step, *args):
+        argv = [sys.executable, "-c", DOOMED, step, *args]
+        done = subprocess.run(argv, cwd=desk.root, capture_output=True, check=False)
+        assert done.returncode == -9, (step, done.stdout, done.stderr)
+
+    return run
 
 
 @pytest.fixture

@@ -40,3 +40,10 @@ def test_a_release_is_published_once(desk):
     assert ran.code == 0 and "release passed" in ran.text
     assert desk.remote("rev-parse", "v1.0") == desk.first
     assert "exists already" in desk.run("deploy", "--release", "v1.0", "--yes").text
+
+
+def test_a_commit_whose_checks_failed_is_deployed_only_on_request(desk):
+    desk.ci.jobs["tests"] = Job(lambda _: "Boom")
+    assert "tests failed on that commit" in desk.run("deploy", "--yes").text
+    assert not desk.calls("dispatches")
+    assert desk.run("deploy", "--yes", "--ignore-checks").code == 0

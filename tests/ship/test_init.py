@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,7 @@ from support.github.routes.merging import rules
 from support.repos import Repo, need
 from support.shipping import run_here
 
+ACTIONLINT = Path(__file__).parents[2] / ".tools/bin/actionlint"
 PROJECTS = {
     "python -m pytest": {"pyproject.toml": "[project]\n[tool.ruff]\n", "tests/test_a.py": ""},
     "npm run test": {"package.json": '{"scripts": {"test": "vitest"}}', "package-lock.json": "{}"},
@@ -23,7 +25,9 @@ def test_the_workflows_pass_actionlint(repo, tests):
     assert done.returncode == 0, done.stderr
     assert ("switched off" in done.stdout) == (not named)
     assert f"run: {tests}\n" in (repo.root / ".github/workflows/ci.yml").read_text()
-    linted = subprocess.run([need("actionlint")], cwd=repo.root, capture_output=True, check=False)
+    linted = subprocess.run(
+        [need(str(ACTIONLINT))], cwd=repo.root, capture_output=True, check=False
+    )
     assert linted.returncode == 0, linted.stdout
 
 
@@ -55,3 +59,9 @@ def test_a_new_folder_becomes_a_private_repository(signed_in, tmp_path):
 def test_a_repository_that_exists_is_not_taken_over(signed_in, shop, repo):
     ran = run_here(repo.root, "init", "--name", shop.name, "--yes")
     assert "exists already" in ran.text and not repo.git("remote")
+
+
+def test_a_file_in_the_workflows_way_is_named(repo):
+    repo.write({".github": ""})
+    assert "is a file" in run_here(repo.root, "init", "--local").text
+    assert repo.git("status", "--porcelain") == "?? .github"

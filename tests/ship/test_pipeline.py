@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diffproof.ship.pipeline import conditions
+from support.github.routes.ci import Job
 from support.repos import DIFFPROOF
-from support.shipping import UNFORMATTED, run_here
+from support.shipping import TAX, UNFORMATTED, run_here
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ Steps:
 """.replace(b"\n", b"\r\n")
     )
     ran = run_here(repo.root, "pipeline", file)
-    assert ran.code == 1 and "did not finish" in ran.text
+    assert ran.code == 1 and "slow: sh did not finish" in ran.text
     assert repo.git("status", "--porcelain") == "?? one\n?? two"
 
 
@@ -120,3 +121,62 @@ def test_a_condition_is_refused_or_can_be_decided(words):
     except ValueError:
         return
     assert conditions.holds(condition, conditions.Facts("main", ["a"], {}, False)) in (True, False)
+
+
+STEPS = "steps:\n- review\n- {uses: branch, with: {message: Add tax}}\n- commit\n"
+
+
+@pytest.mark.parametrize("steps", [f"{STEPS}- merge\n", "steps:\n- review\n- ship\n"])
+@pytest.mark.parametrize("moment", ["Merged", "Back on"])
+def test_a_pipeline_killed_after_its_merge_carries_on(desk, file, killed, steps, moment):
+    file.write_text(f"{steps}- run: touch after\n")
+    desk.clone.stage(UNFORMATTED)
+    killed(moment, "pipeline", file, "--yes")
+    ran = desk.run("pipeline", file, "--yes")
+    assert ran.code == 0 and (desk.root / "after").exists(), ran.text
+    assert len(desk.landed) == 1 and desk.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_steps_that_passed_vouch_for_no_other_work(desk, file, killed):
+    file.write_text("steps:\n- run: grep 20 shop/tax.py\n- ship\n")
+    desk.clone.stage(TAX)
+    killed("Opened", "pipeline", file, "--yes")
+    desk.git("switch", "-qc", "other")
+    assert "you are on other" in desk.run("pipeline", file, "--yes").text
+    desk.git("switch", "-q", "-")
+    desk.clone.stage({"shop/tax.py": "RATE = 5\n"})
+    assert "files have changed" in desk.run("pipeline", file, "--yes").text
+    assert "exited with 1" in desk.run("pipeline", file, "--yes", "--restart").text
+    assert not desk.landed
+
+
+def test_a_commit_made_after_the_push_is_merged_too(desk, file):
+    more = "- pull-request\n- run: echo 2 >VERSION && git add VERSION\n- commit\n- merge\n"
+    file.write_text(STEPS + more)
+    desk.clone.stage(TAX)
+    assert desk.run("pipeline", file, "--yes").code == 0
+    assert desk.remote("show", "main:VERSION") == "2"
+
+
+def test_required_checks_outlast_an_interruption(desk, file, killed):
+    desk.ci.jobs["optional"] = Job(lambda _: "skipped")
+    file.write_text(STEPS + "- {uses: checks, with: {require: lint}}\n- merge\n")
+    desk.clone.stage(TAX)
+    killed("[5/5]", "pipeline", file, "--yes")
+    assert desk.run("pipeline", file, "--yes").code == 0 and desk.landed
+
+
+def test_a_missing_remote_is_told_before_the_first_step(repo, file):
+    file.write_text("steps:\n- run: touch ran\n- ship\n")
+    assert "diffproof init" in run_here(repo.root, "pipeline", file).text
+    assert not (repo.root / "ran").exists()
+
+
+def test_a_step_with_no_usable_name_is_a_mistake_like_any_other(repo, file):
+    file.write_text("steps:\n- run: [a, b]\n- run: a\n")
+    assert "steps.yml:2: Write one value" in run_here(repo.root, "pipeline", file).text
+
+
+def test_the_plan_says_what_is_deployed(repo, file):
+    file.write_text("steps:\n- {uses: deploy, with: {release: 1.10}, if: success()}\n")
+    assert "release=1.10" in run_here(repo.root, "pipeline", file, "--dry-run").text

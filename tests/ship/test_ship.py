@@ -1,10 +1,8 @@
 import os
-import subprocess
-import sys
 
 import pytest
 
-from diffproof.ship import state
+from diffproof.ship import committing, state
 from support.github.fixtures import broken
 from support.github.routes.ci import Job
 from support.repos import Repo
@@ -12,14 +10,6 @@ from support.shipping import TAX, UNFORMATTED, run_here
 
 BRANCH = "ship/add-tax"
 LOOSE = {"notes.txt": "mine\n", "shop/__init__.py": "# half done\n"}
-# The command, killed as it reports a step. A signal from outside could come a step late.
-DOOMED = """
-import os, sys
-from diffproof.cli import main, shipping
-step = sys.argv.pop(1)
-shipping.say = lambda text, **_: text.startswith(step) and os.kill(os.getpid(), 9)
-main.main()
-"""
 
 
 def assert_home_with_loose_work(desk):
@@ -46,15 +36,13 @@ def test_a_clean_ship(desk):
     assert "nothing to ship" in desk.run("ship", "--yes").text
 
 
-def test_a_ship_that_is_killed_after_each_step_repeats_nothing(desk):
+def test_a_ship_that_is_killed_after_each_step_repeats_nothing(desk, killed):
     """One ship, killed again just after each thing that it does."""
     desk.clone.stage(UNFORMATTED)
     desk.clone.write(LOOSE)
     steps = ["Review passed", "Started the", "Committed", "Pushed", "Opened", "Running `ruff"]
     for step in [*steps, "Pushed", "Checks: 1 passed", "Merged"]:
-        argv = [sys.executable, "-c", DOOMED, step, "ship", "Add tax", "--yes"]
-        done = subprocess.run(argv, cwd=desk.root, capture_output=True, check=False)
-        assert done.returncode == -9, (step, done.stdout, done.stderr)
+        killed(step, "ship", "Add tax", "--yes")
     ran = desk.installed("ship", "Add tax", "--yes")
     assert ran.code == 0, ran.text
     assert desk.landed == ["Add tax (#1)"]
@@ -273,3 +261,31 @@ def test_status_shows_the_branch_its_pull_request_checks_and_reviews(desk):
         assert part in text
     desk.github.fail("GET .*/pulls", 401)
     assert desk.run("status").code == 0
+
+
+def test_a_closed_pull_request_is_not_opened_again_and_merged(desk):
+    desk.propose().state = "closed"
+    ran = desk.run("ship", "--yes")
+    assert ran.code == 1 and "was closed" in ran.text
+    assert len(desk.hosted.pulls) == 1 and not desk.landed
+
+
+def test_no_other_remote_stands_in_for_origin(desk, tmp_path):
+    desk.git("remote", "rename", "origin", "upstream")
+    desk.git("remote", "add", "origin", str(tmp_path / "private.git"))
+    desk.clone.stage(TAX)
+    assert "`origin` does not name" in desk.run("ship", "--yes").text
+    assert not desk.github.calls and not desk.github.git_calls
+    desk.git("remote", "remove", "origin")
+    assert desk.run("ship", "--yes").code == 0
+
+
+def test_a_hook_that_refuses_is_told_with_its_command(desk):
+    desk.clone.write({".git/hooks/pre-commit": "#!/bin/sh\necho Not today; exit 1\n"})
+    (desk.root / ".git/hooks/pre-commit").chmod(0o755)
+    desk.clone.stage(TAX)
+    assert "`git commit` failed.\nNot today" in desk.run("ship").text
+
+
+def test_accents_do_not_split_a_branchs_name():
+    assert committing.branch_name("Añadir Größe") == "ship/anadir-grosse"

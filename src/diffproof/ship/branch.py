@@ -42,6 +42,19 @@ class Branch:
         for file in (self.budget_file, self.folder / "cured.json"):
             file.unlink(missing_ok=True)
 
+    def opened_by_another(self) -> bool:
+        session, pull = self.session, self.pull
+        return bool(pull and pull.author != retried(session, lambda: session.login))
+
+    def is_own(self) -> bool:
+        """It is merged, or adds only the user's work. An author's address alone can be forged."""
+        git, local = self.session.git, self.session.git.local(self.name)
+        base = git.tracking_ref(self.base)
+        if git.holds(git.tracking_ref(self.session.default), self.commit):
+            return True
+        here = bool(local and git.holds(local, self.commit))
+        return here and git.all_mine(base, self.commit) and not self.opened_by_another()
+
     def push_local(self) -> None:
         """Sends the local branch, on top of whatever others have pushed to it."""
         retried(self.session, self._push_local)
@@ -58,6 +71,9 @@ class Branch:
             else:
                 session.say(f"{git.remote}/{self.name} has commits that yours lacks.")
                 commit = rebased(session, local, self.name)
+        if (last := self.last) and not (last.open or last.merged) and last.head == commit:
+            problem = f"#{last.number} proposed this very commit, and was closed: {last.url}"
+            raise Stopped(problem, "Reopen it, or commit a change to open another.")
         gate.require_pass(session, self.base, commit, "Nothing was pushed.")
         if commit != tip:
             self._push(commit, replaces)
@@ -70,7 +86,9 @@ class Branch:
     def advance(self, commit: str) -> None:
         """Sends a remedy's commit, if it passes the review."""
         old = self.commit
-        gate.require_pass(self.session, self.base, commit, "The remedy was not pushed.")
+        gate.require_pass(
+            self.session, self.base, commit, "The remedy was not pushed.", self.is_own()
+        )
         replaces = None if self.session.git.holds(commit, old) else old
         retried(self.session, lambda: self._push(commit, replaces))
         self.commit = commit

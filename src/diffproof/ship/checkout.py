@@ -40,7 +40,8 @@ class Checkout(Struct, frozen=True):
         )
         if done.returncode:
             said = (done.stdout + done.stderr).decode(errors="replace").strip()
-            raise Failure("git failed.", said)
+            command = next(word for word in args if word[0] != "-" and "=" not in word)
+            raise Failure(f"`git {command}` failed.", said)
         return os.fsdecode(done.stdout).rstrip("\n")
 
     def read(self, *args: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -14,8 +15,15 @@ from diffproof.ship.session import Session
 
 def trial_commit(session: Session, message: str, everything: bool) -> str:
     """The commit that would be made, on no branch. The index and the work tree stay as they are."""
+    git, head = session.git, session.git.repository.commit("HEAD")
+    tree = trial_tree(session, everything)
+    if tree == git.read("rev-parse", "HEAD^{tree}"):
+        return head
+    return git.run("commit-tree", "--no-gpg-sign", "-p", head, "-m", message or "Trial", tree)
+
+
+def trial_tree(session: Session, everything: bool) -> str:
     git, index = session.git, session.folder / "index"
-    head = git.repository.commit("HEAD")
     env = {"GIT_INDEX_FILE": str(index)}
     for leftover in (index, index.with_suffix(".lock")):
         leftover.unlink(missing_ok=True)
@@ -25,9 +33,7 @@ def trial_commit(session: Session, message: str, everything: bool) -> str:
         git.run("add", "--all", env=env)
     tree = git.run("write-tree", env=env)
     index.unlink(missing_ok=True)
-    if tree == git.read("rev-parse", "HEAD^{tree}"):
-        return head
-    return git.run("commit-tree", "--no-gpg-sign", "-p", head, "-m", message or "Trial", tree)
+    return tree
 
 
 def drafted(session: Session, paths: Sequence[str]) -> str:
@@ -45,5 +51,6 @@ def drafted(session: Session, paths: Sequence[str]) -> str:
 
 
 def branch_name(message: str) -> str:
-    words = re.findall(r"[a-z0-9]+", redact(message).partition("\n")[0].lower())
+    subject = unicodedata.normalize("NFKD", redact(message).partition("\n")[0].casefold())
+    words = re.findall(r"[a-z0-9]+", "".join(c for c in subject if not unicodedata.combining(c)))
     return f"ship/{'-'.join(words[:6])[:50].rstrip('-') or 'change'}"

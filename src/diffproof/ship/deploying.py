@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError, unknown_name
+from diffproof.core.wording import some
 from diffproof.github import administration, ci
 from diffproof.github.ci import Run
 from diffproof.github.errors import GitHubError, Unavailable
@@ -41,11 +42,11 @@ class Launched(Struct, kw_only=True):
     run: int | None = None
 
 
-def deploy(session: Session, wanted: Deployment) -> None:
+def deploy(session: Session, wanted: Deployment, ignore_checks: bool = False) -> None:
     file = session.folder / f"deploying-{state.key(wanted)}.json"
     if earlier := state.load(file, Launched):
         session.say("Following the deployment that an earlier run started.")
-    launched = earlier or _launch(session, wanted, file)
+    launched = earlier or _launch(session, wanted, file, ignore_checks)
     runs = _follow(session, wanted, launched)
     file.unlink()
     if not runs and not _tagged(session, wanted.release):
@@ -79,7 +80,7 @@ def plan(session: Session, wanted: Deployment) -> list[str]:
     return [start, "Follow its runs; if one fails, explain why and do not retry"]
 
 
-def _launch(session: Session, wanted: Deployment, file: Path) -> Launched:
+def _launch(session: Session, wanted: Deployment, file: Path, ignore_checks: bool) -> Launched:
     client, repo, tag = session.client, session.repo, wanted.release
     ref, commit = _resolve(session, wanted)
     name, workflow = ("", None) if tag else _workflow(session, wanted.workflow)
@@ -90,6 +91,9 @@ def _launch(session: Session, wanted: Deployment, file: Path) -> Launched:
     ]
     what = f"Publish the release {tag} of" if tag else f"Start {name} on"
     session.say(f"Checks on {ref} at {commit[:7]}: {waiting.tally(checks)}.")
+    if not ignore_checks and (failed := [c.name for c in checks if c.state == "failed"]):
+        problem = f"{some(failed)} failed on that commit. Nothing was deployed."
+        raise Stopped(problem, "Fix it first, or run `diffproof deploy --ignore-checks`.")
     if not session.user.confirm(f"{what} {ref} at {commit[:7]}?"):
         raise Stopped("Nothing was deployed.")
     if not tag and commit != _resolve(session, wanted)[1]:

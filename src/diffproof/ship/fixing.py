@@ -69,7 +69,14 @@ def plan(session: Session, names: Sequence[str], again: str) -> list[str]:
 
 
 def _usual(session: Session) -> list[str]:
-    return [retried(session, lambda: session.default), *filter(None, [session.git.branch()])]
+    """Checking out someone's pull request to read it is no request to push to it."""
+    default, here = retried(session, lambda: session.default), session.git.branch()
+    if not here or here == default:
+        return [default]
+    if Branch(session, here).opened_by_another():
+        session.say(f"Someone else proposed {here}. To heal it too, name it with --branch.")
+        return [default]
+    return [default, here]
 
 
 def _pushed(session: Session, name: str, expected: Sequence[str] = ()) -> Branch:

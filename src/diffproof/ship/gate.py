@@ -1,5 +1,7 @@
 """Nothing is pushed or merged unless the whole branch, at that commit, passed its review."""
 
+from msgspec.structs import replace
+
 from diffproof import __version__
 from diffproof.app.outgoing.commits import Push, Update
 from diffproof.app.outgoing.review import review_push
@@ -11,7 +13,7 @@ from diffproof.ship.session import Session
 REMEMBERED = 200
 
 
-def require_pass(session: Session, base: str, commit: str, outcome: str) -> None:
+def require_pass(session: Session, base: str, commit: str, outcome: str, own: bool = True) -> None:
     """`base` is a branch of the remote. `outcome` is what a failure leaves undone."""
     if _key(session, base, commit) in _passed(session):
         return
@@ -19,7 +21,10 @@ def require_pass(session: Session, base: str, commit: str, outcome: str) -> None
     update = Update(commit, commit, f"refs/heads/{base}", session.git.tracked(base) or "")
     push = Push(f"{session.git.remote}/{base}", session.git.remote, (update,))
     session.say(f"Reviewing the change against {base}.")
-    for review in review_push(session.root, push, session.options):
+    options = session.options
+    if not own:  # The user's trust in their checkout does not cover what others pushed.
+        options = replace(options, flags=options.flags | {"trusted": []})
+    for review in review_push(session.root, push, options):
         if review.findings or EXIT_CODES[review.status]:
             session.user.show(review)
         if code := EXIT_CODES[review.status]:

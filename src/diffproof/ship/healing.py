@@ -68,7 +68,7 @@ def _edited(branch: Branch, diagnosis: Diagnosis, log: str) -> str | None:
         if diagnosis.remedy == "patch":
             return patches.apply(bench, diagnosis.edits)
         changed = git.changed(git.tracking_ref(branch.base), branch.commit)
-        tools.apply(session, diagnosis.remedy, bench.folder, changed, log)
+        tools.apply(session, diagnosis.remedy, bench.folder, changed, log, own=branch.is_own())
         return bench.commit(tools.SUBJECTS[diagnosis.remedy])
 
 

@@ -17,8 +17,10 @@ from diffproof.app.options import Options
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.redaction import redact
 from diffproof.core.review import Review
+from diffproof.github import administration
 from diffproof.github.client import Client
 from diffproof.github.dispatching import describe
+from diffproof.github.errors import Denied
 from diffproof.github.fetching import git_credentials
 from diffproof.github.host import configured_host
 from diffproof.render import safe
@@ -62,12 +64,21 @@ class Session(ExitStack):
         self.deadline = float("inf")  # Of a pipeline's step.
         self._log: Path | None = None
         host = configured_host()
-        named = ((name, host.repo_of(url)) for name, url in remote_urls(repository).items())
+        urls = remote_urls(repository)
+        # Never another in place of `origin`: `upstream` may be public, and not the user's.
+        self._remotes = list(urls)
+        usable = [name for name in urls if name == "origin" or len(urls) == 1]
+        named = ((name, host.repo_of(urls[name])) for name in usable)
         remote, self.hosted = next((pair for pair in named if pair[1]), ("origin", None))
         self.git = Checkout(repository, remote, self._credentials)
 
     @property
     def repo(self) -> str:
+        if self._remotes and not self.hosted:
+            raise UsageError(
+                f"`origin` does not name a repository on {configured_host().name}.",
+                "See `git remote -v`. For Enterprise, set GITHUB_API_URL.",
+            )
         if not self.hosted:
             raise UsageError(BY_NAME["no remote"].cause, BY_NAME["no remote"].advice)
         return self.hosted
@@ -83,6 +94,14 @@ class Session(ExitStack):
     def default(self) -> str:
         repo = self.repo
         return describe(self.client, repo).default_branch
+
+    @cached_property
+    def login(self) -> str:
+        """Empty for an App's or a workflow's token, which is no person's."""
+        try:
+            return administration.login(self.client)
+        except Denied:
+            return ""
 
     @property
     def has_model(self) -> bool:

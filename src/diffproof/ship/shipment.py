@@ -125,6 +125,11 @@ class Shipment:
         if self._trial and len(set(shapes)) == 1:
             gate.remember(session, branch.base, "HEAD")
 
+    def look_again(self) -> None:
+        """A commit may have been made since our push, so the next step pushes first."""
+        if self._branch:
+            self._branch.commit = ""
+
     def push(self) -> None:
         fetch_base(self.session, self.branch.base)
         self.branch.push_local()

@@ -1,23 +1,19 @@
 """The only programs that healing runs. A log or a model can pick a row, never add a word."""
 
-import os
 import re
-import shutil
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from diffproof.core.errors import ToolError
+from diffproof.ship.confining import Errand, Site, is_plain, site_at
 from diffproof.ship.failures import Remedy
 from diffproof.ship.session import Session
-from diffproof.workspace import process
 
 SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue")
 PYTHON = (".py", ".pyi")
-CREDENTIAL = re.compile(r"G(ITHUB|H)_TOKEN|\w+_API_KEY|DIFFPROOF_\w+")
-TIMEOUT = 600
 
 
 class Formatter(Struct, frozen=True):
@@ -44,37 +40,39 @@ FORMATTERS = (
     Formatter("gofmt -w", (".go",), r"gofmt"),
     Formatter("cargo fmt --all", (".rs",), r"cargo fmt|rustfmt|^Diff in ", takes_files=False),
 )
+# None of these runs a package's install or build scripts. Poetry cannot be told so.
 LOCKS = {
-    "uv.lock": "uv lock",
-    "poetry.lock": "poetry lock",
-    "package-lock.json": "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
-    "pnpm-lock.yaml": "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
+    "uv.lock": "uv lock --no-build",
+    "package-lock.json": (
+        "npm install --package-lock-only --ignore-scripts --git=git --no-audit --no-fund"
+    ),
+    "pnpm-lock.yaml": (
+        "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts --ignore-pnpmfile"
+    ),
     "Cargo.lock": "cargo update --workspace",
     "go.mod": "go mod tidy",
 }
+# Their config is code, or can name a program.
+RUN_CODE = ("eslint", "prettier", "cargo")
 SUBJECTS = {"format": "Format the code", "lock": "Refresh the lock file"}
 
 
-def apply(session: Session, remedy: Remedy, folder: Path, changed: Sequence[str], log: str) -> None:
+def apply(
+    session: Session, remedy: Remedy, folder: Path, changed: Sequence[str], log: str, *, own: bool
+) -> None:
     """Runs in `folder`, on the files that changed and on those that the log names."""
-    tracked = session.git.run("ls-files", "-z", cwd=folder).split("\0")[:-1]
-    concerned = [
-        path
-        for path in dict.fromkeys([*changed, *named_in(log, tracked)])
-        if (folder / path).is_file() and not (folder / path).is_symlink()
-    ]
-    if remedy == "lock":
-        near = {
-            parent for path in ("", *concerned) for parent in PurePosixPath(path or "x").parents
-        }
-        for lock in map(PurePosixPath, tracked):
-            if lock.name in LOCKS and lock.parent in near:
-                _run(session, LOCKS[lock.name], [], folder / lock.parent)
+    if remedy == "lock" and not own:
+        # A lock tool has the user's registry passwords, and the branch says where they go.
+        session.say("A lock file is refreshed only on a branch that is all your own work.")
         return
-    for formatter in FORMATTERS:
-        files = [f"./{path}" for path in concerned if path.endswith(formatter.suffixes)]
-        if files and re.search(formatter.sign, log, re.MULTILINE):
-            _run(session, formatter.command, files * formatter.takes_files, folder)
+    tracked = session.git.run("ls-files", "-z", cwd=folder).split("\0")[:-1]
+    files = list(dict.fromkeys([*tracked, *changed]))
+    plain = [path for path in files if is_plain(folder, path)]
+    concerned = sorted({*changed, *named_in(log, tracked)}.intersection(plain))
+    errands = _locking(plain, concerned) if remedy == "lock" else _formatting(plain, concerned, log)
+    with site_at(session, folder, files, own) as site:
+        for command, errand in errands:
+            _run(session, site, command, errand)
 
 
 def named_in(log: str, paths: Sequence[str]) -> list[str]:
@@ -86,20 +84,37 @@ def named_in(log: str, paths: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _run(session: Session, command: str, files: Sequence[str], folder: Path) -> None:
-    name, *arguments = command.split()
-    own = [session.root / ".venv/bin", session.root / "node_modules/.bin"]
-    path = os.pathsep.join(map(str, [*own, *os.get_exec_path(), Path(sys.executable).parent]))
-    if not (program := shutil.which(name, path=path)):
-        session.say(f"`{command}` might cure this, but {name} is not installed.")
-        return
+def _locking(plain: Sequence[str], concerned: Sequence[str]) -> Iterator[tuple[str, Errand]]:
+    near = {parent for path in ("x", *concerned) for parent in PurePosixPath(path).parents}
+    for lock in map(PurePosixPath, plain):
+        if (command := LOCKS.get(lock.name)) and lock.parent in near:
+            errand = _errand(command, [], [str(lock)])
+            yield command, replace(errand, cwd=str(lock.parent), network=True)
+
+
+def _formatting(
+    plain: Sequence[str], concerned: Sequence[str], log: str
+) -> Iterator[tuple[str, Errand]]:
+    for formatter in FORMATTERS:
+        files = [path for path in concerned if path.endswith(formatter.suffixes)]
+        if files and re.search(formatter.sign, log, re.MULTILINE):
+            every = [path for path in plain if path.endswith(formatter.suffixes)]
+            named, edits = (files, files) if formatter.takes_files else ([], every)
+            yield formatter.command, _errand(formatter.command, named, edits)
+
+
+def _errand(command: str, named: Sequence[str], edits: Sequence[str]) -> Errand:
+    argv = [*command.split(), *(f"./{path}" for path in named)]
+    return Errand(argv=argv, edits=edits, runs_code=argv[0] in RUN_CODE)
+
+
+def _run(session: Session, site: Site, command: str, errand: Errand) -> None:
     session.say(f"Running `{command}`.")
-    env = {k: v for k, v in process.without_git_variables().items() if not CREDENTIAL.fullmatch(k)}
     try:
-        done = process.run([program, *arguments, *files], cwd=folder, env=env, timeout=TIMEOUT)
+        done = site.run(errand)
     except ToolError as error:
         session.say(str(error))
         return
     if done.returncode:  # A linter fixes what it can and fails for the rest, so its edits stand.
-        session.say(f"{name} exited with {done.returncode}.")
+        session.say(f"{errand.argv[0]} exited with {done.returncode}.")
         session.note((done.stdout + done.stderr).decode(errors="replace"))

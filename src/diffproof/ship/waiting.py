@@ -17,8 +17,9 @@ Verdict = Literal["green", "failed", "pending", "missing", "unproven"]
 SETTLING_POLLS = 3  # A fast check can end before a slow one has been announced.
 MAX_LOGS = 5
 NOT_STARTED = (
-    "With no workflow, `diffproof init` adds one. A push made with a workflow's own GITHUB_TOKEN "
-    "starts no run: use a personal or App token. If CI is just slow to start, raise --grace."
+    "With no CI, merge it on GitHub, or add a workflow with `diffproof init`. A push made with a "
+    "workflow's own GITHUB_TOKEN starts no run: use a personal or App token. If CI is just slow "
+    "to start, raise --grace."
 )
 
 

@@ -15,10 +15,16 @@ from diffproof.ship.deploying import Deployment, deploy, plan
     "--ref", default="", metavar="NAME", help="What to deploy, if not the default branch."
 )
 @click.option("--input", "given", multiple=True, metavar="NAME=VALUE", help="Never a secret.")
+@click.option("--ignore-checks", is_flag=True, help="Deploy even a commit whose checks failed.")
 @yes_option
 @shipping_options
 def command(
-    workflow: str, release: str, ref: str, given: tuple[str, ...], shipping: Shipping
+    workflow: str,
+    release: str,
+    ref: str,
+    given: tuple[str, ...],
+    ignore_checks: bool,
+    shipping: Shipping,
 ) -> int:
     """Start a deployment workflow or publish a release, and follow it to its end.
 
@@ -28,4 +34,4 @@ def command(
         raise UsageError("An --input has no name or no value.", "Write it as NAME=VALUE.")
     inputs = dict(pair.split("=", 1) for pair in given)
     wanted = Deployment(workflow=workflow, release=release, ref=ref, inputs=inputs)
-    return shipping.run(lambda s: plan(s, wanted), lambda s: deploy(s, wanted))
+    return shipping.run(lambda s: plan(s, wanted), lambda s: deploy(s, wanted, ignore_checks))

@@ -62,8 +62,8 @@ def _test(words: list[str], earlier: Collection[str]) -> Test:
     negated = bool(words) and words[0].lower() == "not"
     rest = words[negated:]
     first, last = (rest[0].lower(), rest[-1].lower()) if rest else ("", "")
-    if len(rest) == 1 and first in STANDING:
-        return Test(first, "", negated)
+    if len(rest) == 1 and (kind := first.removesuffix("()")) in STANDING:  # As Actions writes it.
+        return Test(kind, "", negated)
     if len(rest) > 1 and last in OUTCOMES and (name := " ".join(rest[:-1])) in earlier:
         return Test(last, name, negated)
     if len(rest) == 2 and first in WITH_VALUE and not set(rest[1]) & set("()=$"):

@@ -94,7 +94,7 @@ class Reader:
         elif uses and uses not in BUILT_IN:
             self.wrong(given["uses"], str(unknown_name("built-in step", uses, BUILT_IN)))
         name = self.text(given.get("name"))
-        if name in earlier:
+        if name and name in earlier:
             self.wrong(given["name"], f"Two steps are named '{name}'. Rename one.")
         name = name or uses or run.partition("\n")[0]
         settings = self.mapping(given.get("with"), BUILT_IN.get(uses, None if uses else ()))

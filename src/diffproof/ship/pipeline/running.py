@@ -6,16 +6,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from diffproof.core.change import Target
-from diffproof.core.errors import DiffproofError
+from diffproof.core.errors import DiffproofError, ToolError
 from diffproof.ship import deploying, state, tools
 from diffproof.ship.diagnosis import diagnoses
 from diffproof.ship.errors import Failure, Stopped
 from diffproof.ship.logs import excerpt
-from diffproof.ship.loop import Budget, persist
+from diffproof.ship.loop import Budget, persist, retried
 from diffproof.ship.pipeline.conditions import Facts, holds
+from diffproof.ship.pipeline.progress import Progress, mark, pick_up
 from diffproof.ship.pipeline.reading import Step
 from diffproof.ship.session import Session
 from diffproof.ship.shipment import Order, Shipment
@@ -25,19 +26,15 @@ from diffproof.workspace import process
 COMMAND_TIMEOUT = 1800
 
 
-class Progress(Struct):
-    """`branch` and `changed` are as the run found them, so a merge does not alter a condition."""
-
-    branch: str
-    changed: list[str]
-    outcomes: dict[str, str] = {}
-
-
 def run_pipeline(session: Session, file: Path, steps: list[Step], restart: bool) -> bool:
     record = session.folder / f"pipeline-{state.key(file.resolve(), steps)}.json"
     progress = None if restart else state.load(record, Progress)
     progress = progress or Progress(session.git.branch() or "", _changed(session))
+    if any(step.uses and not step.condition for step in steps):
+        retried(session, lambda: session.default)  # A missing remote or token shows now.
+    pick_up(session, progress, steps)
     shipment = Shipment(session, Order())
+    required: tuple[str, ...] = ()
     failing = False
     for number, step in enumerate(steps, 1):
         heading = f"[{number}/{len(steps)}] {step.name}"
@@ -49,11 +46,15 @@ def run_pipeline(session: Session, file: Path, steps: list[Step], restart: bool)
             step.condition, Facts(progress.branch, progress.changed, progress.outcomes, failing)
         ):
             session.say(heading)
-            outcome = _outcome(session, step, shipment)
+            outcome = _outcome(session, replace(step, require=required + step.require), shipment)
         else:
             session.say(f"{heading}: skipped.")
         progress.outcomes[step.name] = outcome or "skipped"
+        mark(session, progress, steps)
         state.save(record, progress)
+        if outcome not in (None, "skipped") and step.uses in ("checks", "merge", "ship"):
+            # What `checks` asked for binds the merge that follows, in a later run too.
+            required = required + step.require if step.uses == "checks" else ()
         failing |= outcome == "failed" and not step.optional
     record.unlink()
     ends = list(progress.outcomes.values())
@@ -68,6 +69,8 @@ def plan(session: Session, steps: list[Step]) -> list[str]:
         if step.uses in ("review", "commit", "ship"):
             rest = session.git.unstaged() if step.everything else []
             action += f" of {', '.join(sorted({*session.git.staged(), *rest})) or 'no staged file'}"
+        settings = step.texts | step.inputs
+        action += "".join(f", {name}={value}" for name, value in settings.items())
         return f"{step.name}: {action}" + f", if {step.when}" * bool(step.when)
 
     return [told(step) for step in steps]
@@ -75,6 +78,8 @@ def plan(session: Session, steps: list[Step]) -> list[str]:
 
 def _outcome(session: Session, step: Step, shipment: Shipment) -> str:
     session.deadline = time.monotonic() + (step.timeout or float("inf"))
+    if step.uses in ("", "commit"):
+        shipment.look_again()
     try:
         if step.uses:
             _built_in(session, step, shipment)()
@@ -125,7 +130,10 @@ def _built_in(session: Session, step: Step, shipment: Shipment) -> Callable[[], 
 def _command(session: Session, step: Step) -> None:
     left = min(session.deadline - time.monotonic(), step.timeout or COMMAND_TIMEOUT)
     argv = ["sh", "-ec", f"exec 2>&1\n{step.run}"]
-    done = process.run(argv, cwd=session.root, env=os.environ, timeout=round(max(left, 0), 1))
+    try:
+        done = process.run(argv, cwd=session.root, env=os.environ, timeout=round(max(left, 0), 1))
+    except ToolError as error:
+        raise Stopped(f"{step.name}: {error.problem}", error.remedy) from None
     output = done.stdout.decode(errors="replace").rstrip()
     if output:
         session.say(output)
@@ -143,7 +151,9 @@ def _cure(session: Session, failure: Failure) -> str:
             return ""
         if diagnosis.remedy in tools.SUBJECTS:
             staged, loose = git.staged(), set(git.unstaged())
-            tools.apply(session, diagnosis.remedy, session.root, _changed(session), failure.output)
+            tools.apply(
+                session, diagnosis.remedy, session.root, _changed(session), failure.output, own=True
+            )
             # What was wholly staged, or clean, goes on with the remedy in it.
             edited = set(git.paths("diff", "--name-only")) - loose
             if staged and edited:

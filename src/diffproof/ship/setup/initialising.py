@@ -53,8 +53,11 @@ def plan(folder: Path, wishes: Wishes, user: User) -> list[Task]:
         raise UsageError("This is your home folder.", "Change to the project's own.")
     if wishes.local and (wishes.labels or wishes.protect or wishes.licence):
         raise UsageError("--labels, --protect and --license need GitHub.", "Drop them, or --local.")
+    for place in (root / ".github", root / ".github/workflows"):
+        if place.is_file():
+            raise UsageError(f"{place} is a file, where a folder belongs.", "Rename it.")
     stacks = detect(root)
-    none = "no Python, Node, Go or Rust project, so there is no CI workflow to add"
+    none = "no Python, Node, Go or Rust project in the top folder, so there is no CI to add"
     user.say(f"Found {'; '.join(stack.summary() for stack in stacks) or none}.")
     branch = guess_default(repository) if repository else "main"
     texts = files.wanted(root, stacks, branch, wishes.action)
