@@ -194,6 +194,18 @@ def test_a_repository_overrides_only_what_it_is_told_to(page, site, shop):
     expect(checks.locator("li", has_text="review")).to_contain_text("Awaiting approval")
 
 
+def test_settings_open_on_the_apps_installation_and_saving_asks_for_no_runner(page, site, shop):
+    enter(page, site, "maintainer", shop)
+    assert 'value="installation:0" selected' not in site.api.get("/settings").text
+    assert re.search(r'value="installation:\d+" selected', site.api.get("/settings").text)
+    site.send("PUT", shop.settings, {})
+    page.goto(f"{site.url}/settings")
+    page.get_by_label("Lowest score").fill("5")
+    press(page, "Save the settings")
+    saved = until(lambda: (now := site.get(shop.settings)["settings"])["review"] and now)
+    assert saved["runner"] is None
+
+
 def test_a_user_sees_only_their_own_and_a_reader_changes_nothing(site, shop):
     other = installed(site, "hidden")
     for repo in (shop, other):

@@ -88,6 +88,16 @@ def test_what_cannot_be_reviewed_is_refused_at_once(open_app, github, body, word
     assert admin.get("/api/v1/reviews").json() == []
 
 
+def test_stopping_ends_a_live_stream_without_an_error(site):
+    process = site.serve(WORKER_CONCURRENCY=0)
+    asked = site.send("POST", "/reviews", {"diff": diff_of("a.py", "a = 1\n")})
+    with site.api.stream("GET", f"/api/v1/reviews/{asked['id']}/events") as events:
+        process.terminate()
+        assert b"event: end" not in events.read()
+    assert process.wait(40) == 0
+    assert {line["level"] for line in site.log()} == {"info"}
+
+
 def test_eval_runs_and_indexing(site, repo, shop, tmp_path):
     repo.commit({"a.py": "def total(items):\n    return sum(items)\n"})
     (repo.root / "way-out").symlink_to(tmp_path)

@@ -40,7 +40,7 @@ class Configured(Struct, frozen=True, kw_only=True):
 
 def installations(service: Service, viewer: Viewer) -> list[Installation]:
     with service.store.reading() as db:
-        every = [Installation(OWN, "this server"), *tenants.listed(db)]
+        every = [Installation(OWN, "no App installation"), *tenants.listed(db)]
     return [one for one in every if viewer.sees_installation(one.id)]
 
 

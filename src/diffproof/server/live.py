@@ -31,7 +31,7 @@ async def follow(
     service: Service, viewer: Viewer, review_id: str, after: int
 ) -> AsyncIterator[Update]:
     state, said = "", 0.0
-    while True:
+    while not service.stopping.is_set():
         row, events = await run_in_threadpool(reviews.news, service, viewer, review_id, after)
         for happened in events:
             after = happened.at

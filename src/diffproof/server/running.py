@@ -18,7 +18,7 @@ from diffproof.server.service import open_service
 from diffproof.server.settings import ServerSettings
 from diffproof.server.telemetry import log, log_to_stderr
 
-SHUTDOWN_SECONDS = 3  # For open requests. A live stream is cut, and its client resumes.
+SHUTDOWN_SECONDS = 3  # For open requests.
 
 
 def serve(settings: ServerSettings, ready: Callable[[ServerSettings], None] | None = None) -> None:
@@ -63,6 +63,11 @@ def _listening(settings: ServerSettings) -> socket.socket:
 
 
 def _answer(app: FastAPI, listener: socket.socket) -> None:
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.service.stopping.set()  # Live streams end, and their clients resume later.
+            await super().shutdown(sockets)
+
     # No access log: the dashboard's link and GitHub's callbacks have secrets in their query.
     config = uvicorn.Config(
         app,
@@ -73,7 +78,7 @@ def _answer(app: FastAPI, listener: socket.socket) -> None:
     )
     _tune_interpreter()
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        Server(config).run([listener])
 
 
 def _tune_interpreter() -> None:

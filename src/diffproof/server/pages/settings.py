@@ -22,7 +22,7 @@ from diffproof.server.pages import preferences
 from diffproof.server.pages.rendering import Fields, Visit, Visitor, onward, read, render
 from diffproof.server.policy import Approval, Policy, Provider
 from diffproof.store import tenants
-from diffproof.store.tenants import Place
+from diffproof.store.tenants import OWN, Place
 from diffproof.workspace.folders import config_file
 
 router = APIRouter()
@@ -51,7 +51,11 @@ def save(visit: Visit, fields: Fields, of: str = "") -> Response:
         preferences.refresh(visit.service)
     else:
         stored = configuring.get(visit.service, visit.viewer, _owner(of)).settings
-        configuring.save(visit.service, visit.viewer, _owner(of), _changed(stored, fields))
+        changed = _changed(stored, fields)
+        # An installation's form comes with the runner ticked. Leaving it so is not asking for one.
+        if isinstance(_owner(of), int) and not stored.runner and changed.runner == RunnerPolicy():
+            changed = replace(changed, runner=None)
+        configuring.save(visit.service, visit.viewer, _owner(of), changed)
     return onward("/settings", of=of, done="saved")
 
 
@@ -79,7 +83,7 @@ def _own() -> dict[str, Any]:
 
 def _hosted(visit: Visitor, of: str) -> dict[str, Any]:
     service, viewer = visit.service, visit.viewer
-    installations = configuring.installations(service, viewer)
+    installations = sorted(configuring.installations(service, viewer), key=lambda i: i.id == OWN)
     if not of and not installations:
         return {"of": None}
     of = of or f"installation:{installations[0].id}"
