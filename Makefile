@@ -7,6 +7,7 @@ demo: .venv/installed  ## Review a small change that has real faults.
 	@$(BIN)/python examples/demo.py
 
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q src  # The tests start the command thousands of times.
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/installed-dev

@@ -18,7 +18,9 @@ COMMAND = re.compile(r"(?m)^diffproof ((?:(?! [#|>])[^\n\\])*)")
 
 def test_the_reference_pages_have_not_drifted():
     fresh = runpy.run_path(ROOT / "scripts/reference_pages.py")["pages"]()
-    assert [page.name for page, text in fresh.items() if page.read_text() != text] == [], "make docs"
+    assert [page.name for page, text in fresh.items() if page.read_text() != text] == [], (
+        "make docs"
+    )
 
 
 def anchors(page):
