@@ -71,6 +71,22 @@ class Callees:
         rivals = {parameters for lists in in_each_file for parameters in lists}
         return len(rivals) > 1 and f"self.{name}(" not in line
 
+    def lineage(self, name: str, path: str, depth: int = 0) -> set[tuple[str, str]] | None:
+        """A class and its bases, with their files. None if a library or decorator has a part."""
+        meant = self._meant(name, path, depth)
+        if len(meant) != 1 or not meant[0].decorators <= UNDERSTOOD:
+            return None
+        homes = {(name, meant[0].path)}
+        for base in set(meant[0].bases) - PLAIN_BASES:
+            if not (above := self.lineage(base, meant[0].path, depth + 1)):
+                return None
+            homes |= above
+        return homes
+
+    def _meant(self, name: str, path: str, depth: int) -> list[Class]:
+        namesakes = self._classes.get(name, []) if depth < MAX_DEPTH else []
+        return [each for each in namesakes if each.path == path] or namesakes
+
     def _called(self, path: str, calls: "list[SgNode]") -> set[str]:
         functions = (call.field("function") for call in calls)
         written = {function.text().rpartition(".")[2] for function in functions if function}
@@ -82,8 +98,7 @@ class Callees:
         """Whether a class and its bases, as far as the constructor's owner, are as they appear."""
         if name in PLAIN_BASES or (name == owner and name not in self._classes):
             return True
-        namesakes = self._classes.get(name, []) if depth < MAX_DEPTH else []
-        meant = [each for each in namesakes if each.path == path] or namesakes
+        meant = self._meant(name, path, depth)
         return bool(meant) and all(
             name == owner
             or (

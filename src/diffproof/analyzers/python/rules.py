@@ -94,7 +94,7 @@ TY = {
     "positional-only-parameter-as-kwarg": Rule("high", "Argument is positional-only", "call"),
     "abstract-class-instantiation": Rule("medium", "Abstract class is instantiated", "type"),
     "unused-coroutine": NOT_AWAITED,
-    "invalid-await": Rule("medium", "Value cannot be awaited", "type"),
+    "invalid-await": Rule("high", "Value cannot be awaited", "type"),
     "invalid-argument-type": Rule("medium", "Argument has the wrong type", "type"),
     "invalid-assignment": Rule("medium", "Value does not fit its target", "type"),
     "invalid-context-manager": Rule("medium", "Value is not a context manager", "type"),

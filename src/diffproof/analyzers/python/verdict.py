@@ -13,6 +13,7 @@ from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.modules import SAMPLES, WORD, Modules, location_of
 from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.analyzers.python.typos import Typos
 from diffproof.analyzers.python.unbound import surely_unbound
 from diffproof.workspace.opening import Workspace
 
@@ -39,6 +40,7 @@ class Judge:
         self._causes = causes
         self._intent = Intent(workspace)
         self._callees = Callees(head, present)
+        self._typos = Typos(head, self._callees)
         # A patch alone does not say which other files exist.
         self._partial = any(file.partial for file in workspace.change.files)
 
@@ -72,7 +74,19 @@ class Judge:
                 return harm.of_lint(found, self._head.tree, self._causes)
             case "call":
                 return self._call(found, cause)
-        return "sure" if self._is_misuse(found, cause) else "lead"
+        if not self._is_misuse(found, cause):
+            typed = found.rule == "ty/missing-attribute" and self._causes.written(found)
+            suspect = typed and not self._partial
+            return self._typos.on_self(found, self._causes.around(found)) if suspect else "lead"
+        unsure = found.rule == "ty/invalid-await" and not (cause and self._was_async(cause))
+        return "likely" if unsure else "sure"
+
+    def _was_async(self, cause: Altered) -> bool:
+        """Whether the change took `async` off a function."""
+        heading = re.compile(rf"\basync\s+def\s+{re.escape(cause.name)}\b")
+        was = self._workspace.base.text(cause.old_path) or ""
+        now = self._head.tree.lines(cause.path)[cause.line - 1 : cause.line]
+        return bool(heading.search(was)) and not any(map(heading.search, now))
 
     def _call(self, found: Diagnostic, cause: Altered | None) -> Verdict:
         around = self._causes.around(found)
@@ -138,7 +152,9 @@ class Judge:
     def _member(self, found: Diagnostic, cause: Altered | None) -> Verdict:
         module, name = QUOTED.findall(found.message)[0], subject_of(found)
         if module.partition(".")[0] in sys.stdlib_module_names:
-            return "lead"  # It may be there in another version of Python.
+            # Any other name may be there in another version of Python.
+            slip = self._typos.in_library(module, name, self._causes.around(found))
+            return self._read(found, name) if slip else "lead"
         location = self._head.locate(found.path, module)
         if location is None or self._partial or self._head.offers(location, name):
             return None

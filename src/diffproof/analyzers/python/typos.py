@@ -1,0 +1,106 @@
+"""Tell a mistyped name from one that ty cannot see."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from posixpath import basename, dirname
+from typing import TYPE_CHECKING
+
+from diffproof.analyzers.python.calls import Callees
+from diffproof.analyzers.python.causes import subject_of
+from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.rules import Verdict
+from diffproof.analyzers.python.tools import Diagnostic
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+# We import these to learn their names. The change must not choose freely: some act when imported.
+LISTED = re.compile(
+    r"abc|argparse|ast|asyncio|base64|bisect|collections(\.abc)?|concurrent\.futures|contextlib"
+    r"|copy|csv|dataclasses|datetime|decimal|enum|fnmatch|functools|glob|gzip|hashlib|heapq|hmac"
+    r"|html|importlib|inspect|io|itertools|json|logging|math|operator|os(\.path)?|pathlib|pickle"
+    r"|platform|pprint|queue|random|re|secrets|shlex|shutil|signal|socket|statistics|string|struct"
+    r"|subprocess|sys|tempfile|textwrap|threading|time|traceback|types|typing|unittest(\.mock)?"
+    r"|urllib\.(parse|request)|uuid|warnings|weakref|zipfile"
+)
+# Each system has constants of its own in these.
+PLATFORM_CONSTANTS = ("os", "signal", "socket", "time")
+# Real in some version of Python, and one slip away from a name of today.
+OTHER_VERSIONS = re.compile(r"getcwdu|popen[234]|izip_longest|ifilterfalse|fmax|i?div|irepeat")
+COMPATIBILITY = re.compile(r"(?i)version|py_?\d|python|platform|pypy|hasattr")
+ON_SELF = re.compile(r"Object of type `(type\[)?Self@\w+\]?` has no attribute")
+MAKES_MEMBERS = re.compile(r"__getattr|setattr|__dict__|\bvars\(|metaclass|__class__ *=[^=]")
+MEMBER = re.compile(r"def (\w+)|\b(?:self|cls)\.(\w+)|\n[ \t]+(\w+) *[:=]")
+MIN_LENGTH = 4  # Shorter names are all near each other.
+
+
+class Typos:
+    def __init__(self, head: Modules, callees: Callees) -> None:
+        self._head = head
+        self._callees = callees
+        self._search = cache(lambda pattern: head.tree.search(pattern, ["*.py"]))
+
+    def in_library(self, module: str, name: str, around: "list[SgNode]") -> bool:
+        """Whether a name that a standard module lacks is a slip, and not another Python's."""
+        constant = name.isupper() and module in PLATFORM_CONSTANTS
+        if not LISTED.fullmatch(module) or constant or OTHER_VERSIONS.fullmatch(name):
+            return False
+        tests = (node.field("condition") for node in around)
+        if any(test and COMPATIBILITY.search(test.text()) for test in tests):
+            return False
+        real = dir(import_module(module))
+        if name.startswith("_") or name in real or not _is_near(name, real):
+            return False
+        top = module.partition(".")[0]
+        namesakes = (each for each in self._head.files_at if basename(each) == top)
+        return all(self._head.is_package(dirname(each)) for each in namesakes)
+
+    def on_self(self, found: Diagnostic, around: "list[SgNode]") -> Verdict:
+        """An attribute that the class lacks, and that no subclass or other code supplies."""
+        name = subject_of(found)
+        titles = [node.field("name") for node in around if node.kind() == "class_definition"]
+        if not ON_SELF.match(found.message) or not titles or not titles[-1] or name[:2] == "__":
+            return "lead"
+        owner, tree = titles[-1].text(), self._head.tree
+        line = tree.lines(found.path)[found.line - 1]
+        use = re.search(rf"(?<![\w.])(?:self|cls)\.{name}\b(\(| *=(?!=))?", line)
+        homes = self._callees.lineage(owner, found.path)
+        code = "\n".join(self._source(*home) for home in homes or ())
+        if not use or not homes or "mixin" in owner.lower() or MAKES_MEMBERS.search(code):
+            return "lead"
+        near = _is_near(name, {"".join(groups) for groups in MEMBER.findall(code)})
+        if not (near or use[1] == "(") or self._is_supplied(owner, name):
+            return "lead"
+        return "sure" if near else "likely"
+
+    def _source(self, name: str, path: str) -> str:
+        root = self._head.tree.syntax(path)
+        heading = rf"^class {name}\b"
+        classes = root.find_all(kind="class_definition", regex=heading) if root else []
+        return "\n".join(each.text() for each in classes)
+
+    def _is_supplied(self, owner: str, name: str) -> bool:
+        outside = rf"(?<!\bself)\.{name} *=[^=]|[\"']{name}[\"']"
+        inside = rf"def {name}\b|self\.{name}\b(?= *[:,=])|^\s+{name} *[:=]"
+        found = self._search(rf"{outside}|{inside}|\b{owner}\b")
+        if any(re.fullmatch(outside, match.text) for match in found):
+            return True
+        heir = re.compile(rf"class \w+(?:\[.*?\])?\(([^)]*\b{owner}\b[^)]*)")
+        users = {match.path for match in found if match.text == owner}
+        bases = [b for path in users for b in heir.findall(self._head.tree.text(path) or "")]
+        # Beside another base, it is a mixin.
+        mixed = any("," in each.strip().rstrip(",") for each in bases)
+        return mixed or (bool(bases) and any(match.text != owner for match in found))
+
+
+def _is_near(name: str, real: Iterable[str]) -> bool:
+    """Whether it is a real name with one letter added, left out, changed or moved."""
+    ours = _shortened(name)
+    others = (each for each in real if each != name and abs(len(each) - len(name)) < 2)
+    return len(name) >= MIN_LENGTH and any(ours & _shortened(each) for each in others)
+
+
+def _shortened(name: str) -> set[str]:
+    return {name[:index] + name[index + 1 :] for index in range(len(name) + 1)}
