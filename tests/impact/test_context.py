@@ -211,3 +211,18 @@ def test_deeply_nested_code_is_surveyed(survey):
     nested = "function outer(a) {\n" + "go(() => {\n" * 1200 + "x = 1;\n" + "});\n" * 1200 + "}\n"
     found = survey({"a.js": nested, "b.js": "outer(1);\n"}, {"a.js": nested.replace("= 1", "= 2")})
     assert ("b.js", "outer(1);") in shown(found.impact(["a.js"], 1000))
+
+
+def test_a_namesake_is_not_called_a_use(survey):
+    engine = "class Engine:\n    def start(self):\n        return 1\n"
+    base = {
+        "engine.py": engine,
+        "user.py": "from engine import Engine" + GAP + "Engine().start()\n",
+        "timer.py": "thread.start()\n",
+        "slices.py": "print(start)\n",
+    }
+    edit = {"engine.py": engine.replace("(self)", "(self, now)")}
+    lines = shown(survey(base, edit).impact(["engine.py"], 1000))
+    assert lines["user.py", "Engine().start()"].why == "uses Engine.start() (signature changed)"
+    assert lines["timer.py", "thread.start()"].why == "may only share a name with Engine.start()"
+    assert lines["slices.py", "print(start)"].why == "only shares a name with Engine.start()"

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from diffproof.core.finding import Citation, Finding, Location, Severity, by_importance
+from diffproof.core.wording import count
 from diffproof.impact import edits, paths
 from diffproof.impact.clues import Clue
 from diffproof.impact.edits import Alteration, Edit
 from diffproof.impact.leftovers import Leftover, Leftovers
 from diffproof.impact.uses import Uses
 from diffproof.workspace.opening import Workspace
-from diffproof.workspace.tree import Tree
+from diffproof.workspace.tree import Match, Tree
 
-MAX_FILES = 3  # A name that is left in more files was not meant to go away.
+MAX_FILES = 3  # Unless a compiler would object, a name left in more was not meant to go.
 CONFIDENCES: dict[Severity, float] = {"high": 0.9, "medium": 0.7, "low": 0.5}
 
 
@@ -25,6 +28,9 @@ def findings(
         altered = clue.alteration
         if not altered:
             continue
+        if broken := leftovers.certain(clue, altered, changed[altered.path]):
+            found += _of_break(workspace, altered, clue.home, broken)
+            continue
         by_file: dict[str, Leftover] = {}
         for leftover in leftovers.of(clue, altered, changed[altered.path]):
             if not uses.is_written(leftover.match):
@@ -36,6 +42,17 @@ def findings(
     for finding in sorted(found, key=by_importance):
         by_line.setdefault((finding.path, finding.line), finding)
     return list(by_line.values())
+
+
+def _of_break(
+    workspace: Workspace, altered: Alteration, home: str, broken: Sequence[Match]
+) -> list[Finding]:
+    """The first use in each of a few files, with the count of them all."""
+    by_file = {match.path: match for match in reversed(broken)}
+    first = sorted(by_file.values(), key=lambda match: (paths.role(match.path), match.path))
+    extent = f"{len(broken)} lines in {count(len(by_file), 'file')}" if broken[1:] else "It"
+    shown = (_finding(workspace, altered, home, Leftover(m, "high")) for m in first[:MAX_FILES])
+    return [replace(f, message=f"{f.message} {extent} will not compile.") for f in shown]
 
 
 def _finding(workspace: Workspace, altered: Alteration, home: str, leftover: Leftover) -> Finding:

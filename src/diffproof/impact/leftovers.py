@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from diffproof.core.finding import Severity
 from diffproof.impact import edits, paths, text
+from diffproof.impact.breaks import Breaks
 from diffproof.impact.clues import Clue
 from diffproof.impact.edits import Alteration, Edit
 from diffproof.impact.languages import family, language
@@ -23,6 +24,8 @@ GUARDED = re.compile(r"\b(hasattr|getattr|typeof)\b|\?\.")
 NO_PARENT = re.compile(r"\bclass \w+(\((object)?\))?\s*[:{]")
 # Its result may come from a subclass, a coroutine or an expression body instead.
 INDIRECT_RESULT = re.compile(r"\b(raise|throw)\b|^async|=>\s*[^{\s]")
+CODE = ("source", "test")
+CI_FILE = re.compile(r"\.(?!env).*\.ya?ml$")
 TOOL_SETTINGS = ("ini", "cfg", "toml")  # A stale path in one of these seldom breaks anything.
 
 
@@ -37,13 +40,25 @@ class Leftovers:
         self._uses = uses
         self._outline = cache(lambda path: Outline(head, path))
         self._is_open = cache(lambda path: bool(OPEN.search(head.text(path) or "")))
+        self._breaks = Breaks(head, self._outline)
+
+    def certain(self, clue: Clue, altered: Alteration, edit: Edit) -> list[Match]:
+        """The lines that no longer compile, however many there are."""
+        found: list[Match] = []
+        if altered.kind == "file" and clue.term == paths.module_name(altered.name):
+            found = self._breaks.of_file(altered.name)
+        elif altered.definition and altered.how == edits.REMOVED and clue.term == altered.name:
+            found = self._breaks.of_definition(
+                altered.definition, edit, self._uses.mentions[clue.term]
+            )
+        return self._in_code(clue.term, [m for m in found if paths.role(m.path) in CODE])
 
     def of(self, clue: Clue, altered: Alteration, edit: Edit) -> list[Leftover]:
         everywhere = self._uses.mentions[clue.term]
         lost = altered.how in (edits.REMOVED, edits.RENAMED, edits.NO_RESULT)
         if not lost or len(everywhere) > MAX_MENTIONS:
             return []
-        mentions = [m for m in everywhere if paths.role(m.path) in ("source", "test")]
+        mentions = [m for m in everywhere if paths.role(m.path) in CODE]
         if altered.kind == "file" and clue.term == posixpath.basename(altered.name):
             return list(self._of_file(altered.name, mentions))
         if altered.kind == "file" and clue.term == paths.dotted(altered.name):
@@ -180,7 +195,11 @@ class Leftovers:
         line = left[0].text
         required = re.search(rf"""\[["']{re.escape(name)}["']\](?!\s*=[^=])""", line)
         read = name in text.keys(line) or f"env.{name}" in line
-        if read and language(left[0].path):
+        # Code that can do without a setting does not miss one job's, or a whole file's, value.
+        spared = (
+            setting and not required and (edit.file.status == "deleted" or CI_FILE.match(edit.home))
+        )
+        if read and not spared and language(left[0].path):
             yield Leftover(left[0], "medium" if required else "low")
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -41,6 +42,15 @@ def is_test_support(path: str) -> bool:
     """Whether a file is code that tests share, and not a test itself."""
     own_name = re.search(r"(?i)(?<!conf)test|spec", posixpath.basename(path))
     return role(path) == "test" and bool(language(path)) and not own_name
+
+
+def nearest(path: str, names: Sequence[str], files: Container[str]) -> str | None:
+    """The innermost folder around a path that holds a file of one of these names."""
+    while path:
+        path = posixpath.dirname(path)
+        if any(posixpath.join(path, name) in files for name in names):
+            return path
+    return None
 
 
 def module_path(path: str) -> str:

@@ -41,13 +41,16 @@ def best_first(picks: Iterable[Pick]) -> list[Pick]:
 
 def of_use(clue: Clue, use: Use) -> Pick:
     relation: Relation = "test" if paths.role(use.path) == "test" else "use"
-    verb = "uses"
+    verb, about = "uses", clue.about
     if use.defines and clue.form == "member":
         verb = "overrides or shares the name of"
     elif use.defines:
         relation, verb = "definition", "defines"
+    elif use.namesake != "no" and clue.alteration:
+        verb = "only shares a name with" if use.namesake == "yes" else "may only share a name with"
+        about = clue.alteration.label
     name = clue.home if clue.form == "line" else clue.term
-    return Pick(use.score, use.path, use.line, relation, name, f"{verb} {clue.about}")
+    return Pick(use.score, use.path, use.line, relation, name, f"{verb} {about}")
 
 
 def pooled(picks: Iterable[Pick]) -> list[Pick]:

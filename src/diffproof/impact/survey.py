@@ -56,7 +56,7 @@ class Survey:
             found = self._searched
             findings = (
                 *dangling.findings(self._workspace, found, self._edits, self._uses),
-                *untested.findings(self._workspace.head, found, self._uses),
+                *untested.findings(self._workspace.head, found, self._edits, self._uses),
             )
         return Analysis(findings=redact_all(findings), tools=("impact",))
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from diffproof.impact import edits, paths, text
 from diffproof.impact.clues import Clue, Form
@@ -19,8 +19,12 @@ MAX_RATED = 300  # Of a commoner name, only the uses near its home and a sample 
 SAMPLE = 10
 SHARES = {"source": 1.0, "test": 0.1, "docs": 0.03}
 BUILDS = ("(", ")", "<", "::new", " {")  # After a class's name, where it is built or extended.
+REACHES = (".", "::", "->", '"', "'")  # Before a member's name, where it is taken from something.
 SENTENCE = re.compile(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # The term is written as "_".
 HEADING = re.compile(r"\b(def|class|fn|func|function|const)\b|\{\s*$")
+
+# Whether a line only shares a common name with what a clue stands for.
+Namesake = Literal["no", "maybe", "yes"]
 
 
 class Use(NamedTuple):
@@ -28,6 +32,7 @@ class Use(NamedTuple):
     path: str
     line: int
     defines: bool
+    namesake: Namesake
 
 
 class Found(NamedTuple):
@@ -156,11 +161,13 @@ class Uses:
         # A file with a function of its own by that name is most likely using its own.
         rivals = {match.path for match in defining if sought.form == "symbol"} - {sought.home}
         fits = {path: self._file_fit(sought, path) for path in {match.path for match in left}}
+        strangers = {path for path in fits if self._is_stranger(sought, path)}
         rated: dict[str, list[Use]] = {}
         for match in left:
             path, defines = match.path, match in defining
             score = fits[path] * _line_fit(sought, match, defines) * (0.2 if path in rivals else 1)
-            rated.setdefault(paths.role(path), []).append(Use(score, path, match.line, defines))
+            use = Use(score, path, match.line, defines, _namesake(sought, match, path in strangers))
+            rated.setdefault(paths.role(path), []).append(use)
         unrated = 0 if sought.form == "callee" else (total - len(left)) * 0.05
         best = []
         for role, uses in rated.items():
@@ -170,6 +177,13 @@ class Uses:
             share = SHARES[role] / crowd ** (0.8 if sought.altered else 1)
             best += [Use(use.score * share, *use[1:]) for use in kept[:MAX_KEPT]]
         return Found(sorted(best, key=_rank), total)
+
+    def _is_stranger(self, sought: _Sought, path: str) -> bool:
+        """Whether the name is common, and a file imports neither it nor its module."""
+        if not sought.altered or text.is_distinctive(sought.term) or self.sees(path, sought.home):
+            return False
+        mentions = self._spread(sought.term).by_path[path] if sought.form == "symbol" else ()
+        return not any(text.IMPORT.match(match.text) for match in mentions)
 
     def _allowed(self, uses: list[Use]) -> list[Use]:
         """Best first. Ruling a file out means reading it, so the tail is left unchecked."""
@@ -202,6 +216,19 @@ def _shares_folder(path: str) -> bool:
 
 def _defines(line: str, term: str) -> bool:
     return bool(line.startswith(term) or HEADING.search(line)) and text.defined(line) == term
+
+
+def _namesake(sought: _Sought, match: Match, stranger: bool) -> Namesake:
+    term, line = sought.term, match.text
+    if sought.form not in ("symbol", "member") or not sought.altered or text.is_distinctive(term):
+        return "no"
+    if sought.form == "symbol" or any(f"{mark}{term}" in line for mark in REACHES):
+        return "maybe" if stranger else "no"
+    # A member with no receiver is most often a variable, but may be a keyword or a field's key.
+    facts = language(match.path)
+    if not stranger:
+        return "no" if facts and facts.bare_members else "maybe"
+    return "yes" if facts else "maybe"
 
 
 def _line_fit(sought: _Sought, match: Match, defines: bool) -> float:
