@@ -185,3 +185,11 @@ TESTS = dict.fromkeys(["tests/test_x.py", "x_test.go", "x.test.ts", "tests/x.rs"
 )
 def test_a_gap_is_public_api_that_tests_do_not_reach(survey, base, edits, gaps):
     assert len(found(survey, TESTS | base, edits, "impact/test-gap")) == gaps
+
+
+@pytest.mark.parametrize(("name", "findings"), [("Plan", 0), ("diagnose", 1)])
+def test_a_module_is_not_the_function_that_was_named_after_it(survey, name, findings):
+    kept = "class Plan:\n    pass\n"
+    base = {"app/diagnose.py": f"{kept}def diagnose():\n    pass\n"}
+    base["u.py"] = f"from app.diagnose import {name}\n"
+    assert len(found(survey, base, {"app/diagnose.py": kept})) == findings

@@ -137,7 +137,9 @@ class Leftovers:
         module = paths.module_name(home)
         receivers = _receivers(match.text, gone.name)
         if not gone.owner:
-            from_home = module in text.WORD.findall(match.text) and text.IMPORT.match(match.text)
+            # Where a function was named after its module, one mention is only the module.
+            times = text.WORD.findall(match.text).count(module)
+            from_home = times > (module == gone.name) and text.IMPORT.match(match.text)
             imported = from_home and paths.imports(match.path, match.text, home)
             qualified = module in receivers and self._uses.sees(match.path, home)
             return bool(imported or qualified)
