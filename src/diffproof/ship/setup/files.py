@@ -15,7 +15,7 @@ PLACEHOLDER = f"OWNER/diffproof@v{__version__}"
 LIVE = """\
 on:
   pull_request:
-    types: [opened, reopened, ready_for_review, synchronize]
+    types: [opened, reopened, ready_for_review, synchronize, edited]
   merge_group:"""
 # A placeholder would fail on every pull request, or run whatever a stranger put under that name.
 DORMANT = """\
