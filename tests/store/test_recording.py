@@ -60,6 +60,11 @@ def test_a_review_comes_back_whole_and_only_to_its_repository(store):
     assert spool.waiting(store) == []
 
 
+def test_a_finished_review_is_listed_under_its_final_title(store):
+    record(store, "r", replace(everything(), title="pull request 7"))
+    assert [row.title for row in read(store, history.page)] == ["pull request 7"]
+
+
 def test_a_running_review_shows_live_and_a_killed_one_as_interrupted(store):
     journal = begin(store, "r")
     journal.write(Happened(1, Event("started", "python")))

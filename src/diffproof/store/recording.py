@@ -81,6 +81,7 @@ def _finish(db: Connection, begun: Begun, ended: Ended) -> None:
     )
     summary = {
         "status": review.status,
+        "title": review.title,
         "model": review.model,
         "head": review.head,
         "score": review.score,
