@@ -68,7 +68,8 @@ class Recorder:
             if self._journal and self._events < MOST_EVENTS:
                 self._events += 1
                 self._clock = max(self._clock + 1, time.time_ns() // 1000)
-                self._journal.write(Happened(self._clock, redact_all(event)))
+                kept = Event(event.kind, event.step, event.detail)
+                self._journal.write(Happened(self._clock, redact_all(kept)))
 
     @property
     def recording(self) -> bool:

@@ -14,6 +14,12 @@ class Event(Struct, frozen=True):
     detail: str = ""  # Redacted by whoever shows or stores it.
 
 
+class Charged(Event, frozen=True, kw_only=True):
+    """The note that follows each model call. Only listeners see the count; it is not stored."""
+
+    tokens: int
+
+
 # Called from any thread.
 Emit = Callable[[Event], None]
 

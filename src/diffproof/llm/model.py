@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.core.chat import Message, ModelInfo, Prompt
-from diffproof.core.events import Emit, Event
+from diffproof.core.events import Charged, Emit, Event
 from diffproof.core.model_settings import Effort
 from diffproof.core.settings import Settings
 from diffproof.llm import agents, anthropic, ollama, openai_chat, openai_responses
@@ -150,7 +150,8 @@ class Model:
         self._shared.budget.settle(grant, used.input + used.output, micros)
         if tokens := used.input + used.output:
             price = f", ${micros / MICROS:.4f}" if micros else ""
-            self._shared.emit(Event("note", "cost", f"{prompt.stage}: {tokens:,} tokens{price}"))
+            detail = f"{prompt.stage}: {tokens:,} tokens{price}"
+            self._shared.emit(Charged("note", "cost", detail, tokens=tokens))
 
     def _exchange(self, call: Call) -> Reply:
         endpoint, timeout = self.endpoint, self._shared.settings.model_timeout

@@ -1,6 +1,5 @@
 """One step of one job: what it works from, and how it reports and moves on."""
 
-import re
 import threading
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from opentelemetry import trace
 from sqlalchemy import Connection
 
 from diffproof.app.options import Options
-from diffproof.core.events import Event
+from diffproof.core.events import Charged, Event
 from diffproof.server import tenancy
 from diffproof.server.service import Service
 from diffproof.store import jobs, spending
@@ -19,8 +18,6 @@ from diffproof.store.access import StoreError
 from diffproof.store.jobs import Job, State
 from diffproof.store.records import day_of
 from diffproof.store.tenants import Place
-
-TOKENS = re.compile(r": ([\d,]+) tokens")  # In the `cost` note that follows each model call.
 
 
 class Unwanted(Exception):
@@ -68,8 +65,8 @@ class Turn:
         elif event.kind == "finished" and (begun := self._stages.pop(event.step, None)):
             self.service.metrics.stages.labels(stage).observe(time.monotonic() - begun[0])
             begun[1].end()
-        elif event.step == "cost" and (used := TOKENS.search(event.detail)):
-            self._count(int(used[1].replace(",", "")))
+        elif isinstance(event, Charged):
+            self._count(event.tokens)
         if self.dropped.is_set():
             raise Unwanted
 
