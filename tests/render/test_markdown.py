@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from diffproof.github.markers import MAX_BODY
 from diffproof.render import markdown
 from support.hostile import hostile
 from support.reviews import broken_import, everything, finding, off_by_one, review, saying
@@ -37,16 +38,14 @@ def test_a_finding_says_its_message_once_and_can_omit_its_code():
 
 
 def test_a_report_that_fits_is_not_trimmed():
-    assert markdown.render(everything(), limit=markdown.GITHUB_LIMIT) == markdown.render(
-        everything()
-    )
+    assert markdown.render(everything(), limit=MAX_BODY) == markdown.render(everything())
 
 
 def test_trimming_keeps_the_most_serious_and_counts_the_rest():
     many = [replace(off_by_one(), id=f"id{n}") for n in range(3000)]
     whole = review(broken_import(), *many, gaps=everything().gaps)
-    text = markdown.render(whole, link=link, limit=markdown.GITHUB_LIMIT)
-    assert len(text) <= markdown.GITHUB_LIMIT
+    text = markdown.render(whole, link=link, limit=MAX_BODY)
+    assert len(text) <= MAX_BODY
     assert "def subtotal(items):" in text
     assert "Run it again." in text
     omitted, shortened = re.search(r"([\d,]+) more findings, the details of (\d+)", text).groups()

@@ -13,8 +13,7 @@ LINK_ROW = re.compile(r"(?:^|\0)(?:120000|160000) \w+ \w+\t([^\0]+)")
 
 def ignored_by_git(workspace: Workspace) -> Callable[[str], bool]:
     """Build output and local settings."""
-    # Someone else's change cannot excuse a missing file by ignoring it.
-    tree = workspace.base if workspace.untrusted else workspace.head
+    tree = workspace.trusted_tree
 
     @cache
     def matcher(folder: str) -> Callable[[str], bool]:

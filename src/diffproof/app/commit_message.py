@@ -7,7 +7,7 @@ from pathlib import Path
 
 from diffproof.app.configuration import load, read_file
 from diffproof.app.options import Options
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, not_utf8
 from diffproof.core.finding import Category, Citation, Finding, Severity, by_importance
 from diffproof.core.gate import decide
 from diffproof.core.limits import MAX_PATCH_BYTES, MB
@@ -41,7 +41,7 @@ def review_message(folder: Path, file: Path, options: Options) -> Review:
         raise UsageError(f"{file} is over {MAX_PATCH_BYTES // MB} MB.", "Name a message's file.")
     text = read_file(file)
     if "\0" in text:
-        raise UsageError(f"{file} is not UTF-8.", "Save it as UTF-8.")
+        raise not_utf8(str(file))
     repository = find_repository(folder)
     policy = Folder(repository.root if repository else folder.resolve())
     settings = load(policy, repository, options).settings

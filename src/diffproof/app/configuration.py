@@ -15,9 +15,9 @@ from diffproof.core.config import (
     resolve,
     variable_layers,
 )
-from diffproof.core.errors import UsageError, unknown_name
+from diffproof.core.errors import UsageError, not_utf8, unknown_name
 from diffproof.core.limits import MAX_CONFIG_BYTES
-from diffproof.core.settings import Settings
+from diffproof.core.settings import Settings, trusts
 from diffproof.workspace.folders import config_file
 from diffproof.workspace.policy import Folder, Policy
 from diffproof.workspace.repository import Repository, find_repository
@@ -36,8 +36,7 @@ def load(policy: Policy, repository: Repository | None, options: Options) -> Con
     project = [_file_layer(named)] if named else _repository_layers(policy)
     flags = [Layer("the command line", options.flags)] if options.flags else []
     users = resolve(own + variables + flags).settings
-    listed = {Path(path).expanduser().resolve() for path in users.trusted}
-    trusted = bool(repository and repository.root in listed)
+    trusted = trusts(users, repository.root if repository else None)
     config = resolve(own + project + variables + flags, trusted)
     check_names(config.settings)
     if options.operator is None:
@@ -67,6 +66,11 @@ def load_here(folder: Path, options: Options) -> Config:
     return load(Folder(repository.root if repository else folder.resolve()), repository, options)
 
 
+def load_own(options: Options) -> Config:
+    """The user's own settings, with no repository's."""
+    return load(Folder(Path(os.devnull)), None, options)
+
+
 def check_names(settings: Settings) -> None:
     check_tool_names(settings)
     if settings.mode not in (None, "quick"):
@@ -82,7 +86,7 @@ def parse_toml(text: str, name: str) -> Values:
     if len(text) > MAX_CONFIG_BYTES:
         raise UsageError(f"{name} is over 1 MB.", "Use globs in place of long lists.")
     if "\0" in text:
-        raise UsageError(f"{name} is not UTF-8.", "Save it as UTF-8.")
+        raise not_utf8(name)
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

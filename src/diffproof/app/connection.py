@@ -1,8 +1,6 @@
 """Connecting to GitHub as the user, and signing in and out."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 
 from diffproof.app import configuration
 from diffproof.app.options import Options
@@ -11,13 +9,12 @@ from diffproof.github import credentials, device_flow
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied
 from diffproof.github.host import Host, configured_host
-from diffproof.workspace.policy import Folder
 
 
 def reachable_host(options: Options) -> Host:
     host = configured_host()
     # `offline` is the user's own setting, so no repository is read for it.
-    if configuration.load(Folder(Path(os.devnull)), None, options).settings.offline:
+    if configuration.load_own(options).settings.offline:
         from diffproof.llm.endpoints import is_loopback
 
         if not is_loopback(host.api):

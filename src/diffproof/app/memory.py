@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from diffproof.app import feedback
 from diffproof.app.configuration import load_here
+from diffproof.app.last_review import SHORTEST_PREFIX
 from diffproof.app.naming import project_of, pull_name
 from diffproof.app.options import Options
 from diffproof.app.recall import fell_back, reach_engram
@@ -23,8 +24,6 @@ from diffproof.store.engram import Engram
 from diffproof.store.notes import Shelf, Stats
 from diffproof.store.records import DAY, MAX_NOTE_BYTES, Note, Project, note_id
 from diffproof.workspace.repository import require_repository
-
-SHORTEST_PREFIX = 4
 
 
 class Memory:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, not_utf8
 from diffproof.core.limits import MB
 from diffproof.core.redaction import redact_all
 from diffproof.store.records import FORMAT, Note
@@ -39,7 +39,7 @@ def read(data: bytes) -> list[Note]:
             raise UsageError("The file was written by a later release.", "Upgrade diffproof.")
         notes = msgspec.json.decode(text, type=Export).notes
     except UnicodeError:
-        raise UsageError("The file is not UTF-8.", "Save it as UTF-8.") from None
+        raise not_utf8("The file") from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"The file is not a memory export: {error}.", REMEDY) from None
     return [replace(note, origin=note.origin or "imported") for note in notes]

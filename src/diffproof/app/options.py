@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from diffproof.llm.ledger import Ledger
     from diffproof.store.access import Store
 
+# The flags that promise no model, whatever the config adds to other modes.
+QUICK = {"mode": "quick", "enhance": False, "prove": False}
+
 
 class Options(Struct, frozen=True, kw_only=True):
     flags: dict[str, Any] = {}  # Settings that beat all others.

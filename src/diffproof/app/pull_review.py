@@ -13,7 +13,7 @@ from diffproof.app.delegated.messages import Analysed
 from diffproof.app.evidence import Evidence, gather
 from diffproof.app.keeping import keep
 from diffproof.app.models import NO_MODEL, mode_of
-from diffproof.app.options import Options
+from diffproof.app.options import QUICK, Options
 from diffproof.app.report import assemble
 from diffproof.app.request import Request, prepare
 from diffproof.app.review import consult
@@ -31,7 +31,6 @@ from diffproof.github.markers import Ledger, SummaryMark, Trail
 from diffproof.github.pulls import MayWrite, Pull
 from diffproof.workspace.repository import Repository
 
-NO_MODELS = {"mode": "quick", "enhance": False, "prove": False}
 AWAITING = Gap(
     what="the model's review",
     reason="a run for a fork or for Dependabot has no secrets, so only the static checks ran",
@@ -109,7 +108,7 @@ def review_pull(
     )
     replay = history.use == "replay"
     no_models = static_only or replay or checks_only
-    chosen = replace(options, flags=options.flags | NO_MODELS) if no_models else options
+    chosen = replace(options, flags=options.flags | QUICK) if no_models else options
     with prepare(folder, pull.target(), chosen, emit) as request:
         evidence = Evidence(Analysis()) if checks_only else gather(request, delegated)
         analysis = join([evidence.analysis, *(check(request) for check in checks)])

@@ -12,7 +12,7 @@ import click
 import msgspec
 from msgspec import Struct
 
-from diffproof.cli.options import Command, choice, stacked
+from diffproof.cli.options import Command, choice, plain_option, stacked
 from diffproof.core.errors import UsageError
 from diffproof.core.gate import EXIT_CODES
 from diffproof.core.redaction import redact, redact_all
@@ -63,7 +63,7 @@ def display_options(command: Command) -> Command:
     forms = choice("text", "markdown", "json", "sarif")
     return stacked(
         click.option("--output", type=forms, default="text", help="The form of the report."),
-        click.option("--plain", is_flag=True, help="No colour and no live progress."),
+        plain_option,
         click.option("--verbose", "-v", is_flag=True, help="Add what was dropped, and the impact."),
         click.option("--advisory", is_flag=True, help="Exit 0 whatever the status."),
     )(with_display)

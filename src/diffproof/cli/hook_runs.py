@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from diffproof.app.hooks import BLOCKED, SETTLED
-from diffproof.app.hooks.running import QUICK, about_to_commit, despite_settings, stops
-from diffproof.app.options import Options
+from diffproof.app.hooks.running import about_to_commit, despite_settings, stops
+from diffproof.app.options import QUICK, Options
 from diffproof.cli.display import Display, say
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.review import Review

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from diffproof.app.options import Options
+from diffproof.app.options import QUICK, Options
 from diffproof.core.config import from_text
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, not_utf8
 from diffproof.core.settings import LEVELS, describe
 
 Command = Callable[..., Any]
@@ -24,7 +24,7 @@ def _load_variables(ctx: click.Context, param: click.Parameter, file: Path | Non
         try:
             values = dotenv_values(file, encoding="utf-8-sig", interpolate=False)
         except UnicodeError:
-            raise UsageError(f"{file} is not UTF-8.", "Save it as UTF-8.") from None
+            raise not_utf8(str(file)) from None
         for name, value in values.items():
             os.environ.setdefault(name, value or "")
 
@@ -51,6 +51,10 @@ env_file_option = click.option(
     callback=_load_variables,
     help="Load variables, such as API keys, from this file.",
 )
+config_option = click.option(
+    "--config", type=FILE, help="Use this file in place of the repository's."
+)
+plain_option = click.option("--plain", is_flag=True, help="No colour and no live progress.")
 json_option = click.option(
     "--output", type=choice("text", "json"), default="text", help="The form of the result."
 )
@@ -89,7 +93,7 @@ def review_options(command: Command) -> Command:
             click.option(flag, key, default=None, **(dict[str, Any](help=describe(key)) | details))
             for key, (flag, details) in SETTING_FLAGS.items()
         ),
-        click.option("--config", type=FILE, help="Use this file in place of the repository's."),
+        config_option,
         env_file_option,
     )(with_options)
 
@@ -105,5 +109,4 @@ def _flags(typed: dict[str, Any], quick: bool) -> dict[str, Any]:
         return flags
     if flags.get("mode", "quick") != "quick":
         raise UsageError("--quick and --mode name different modes.", "Give one of them.")
-    # `quick` promises no model, whatever the config adds to other modes.
-    return {"enhance": False, "prove": False} | flags | {"mode": "quick"}
+    return QUICK | flags

@@ -3,22 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import click
 from msgspec.structs import replace
 
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, needs_extra
 
 if TYPE_CHECKING:
     from diffproof.server.settings import ServerSettings
+
+host_option = click.option("--host", help="The address to listen on. [default: HOST, or 127.0.0.1]")
 
 
 def need_server() -> None:
     try:
         import_module("diffproof.server.running")
     except ModuleNotFoundError as error:
-        raise UsageError(
-            f"This command needs the server extra ({error.name} is missing).",
-            "Run `pip install 'diffproof[server]'`.",
-        ) from None
+        problem, remedy = needs_extra("This command", "server")
+        raise UsageError(f"{problem} {error.name} is missing.", remedy) from None
 
 
 def server_settings(host: str | None, port: int | None) -> "ServerSettings":

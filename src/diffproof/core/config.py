@@ -38,7 +38,12 @@ class Config(Struct, frozen=True):
 
 def from_text(key: str, text: str) -> object:
     """A value as typed in a variable or on the command line."""
-    return [item.strip() for item in text.split(",") if item.strip()] if key in LISTS else text
+    return items(text) if key in LISTS else text
+
+
+def items(text: str) -> list[str]:
+    """A list as it is typed: A, B."""
+    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def variable_layers(environ: Mapping[str, str]) -> list[Layer]:

@@ -36,3 +36,12 @@ def unknown_name(kind: str, name: str, valid: Iterable[str], where: str = "") ->
     nearest = get_close_matches(name.lower(), names, n=1)
     remedy = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
     return UsageError(f"Unknown {kind} '{name}'{f' in {where}' if where else ''}.", remedy)
+
+
+def not_utf8(name: str) -> UsageError:
+    return UsageError(f"{name} is not UTF-8.", "Save it as UTF-8.")
+
+
+def needs_extra(what: str, extra: str) -> tuple[str, str]:
+    """The problem and the remedy when an optional dependency is missing."""
+    return f"{what} needs the `{extra}` extra.", f"Install diffproof[{extra}]."

@@ -1,5 +1,6 @@
 """Every setting, with its default and its meaning. The reference page is generated from here."""
 
+from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -119,6 +120,12 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     trusted: Annotated[
         Names, Meta(description="Checkouts whose code may run where there is no sandbox.")
     ] = ()
+
+
+def trusts(settings: Settings, checkout: Path | None) -> bool:
+    """A relative entry would match whichever checkout the user stands in, so it matches none."""
+    listed = (Path(path).expanduser() for path in settings.trusted)
+    return checkout in {path.resolve() for path in listed if path.is_absolute()}
 
 
 def describe(key: str) -> str:

@@ -56,13 +56,17 @@ def load(files: Iterable[Path], controls: bool) -> list[Case]:
     return list(cases.values())
 
 
+def need_change(case: Case, where: str) -> None:
+    if not case.diff and not (case.repo and case.base and case.head):
+        raise UsageError(f"{where} names no change.", "Give `repo`, `base` and `head`, or `diff`.")
+
+
 def _parse(line: str, where: str) -> Case:
     try:
         case = msgspec.json.decode(line, type=Case)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{where} is not a case: {error}.", "Write one object a line.") from None
-    if not case.diff and not (case.repo and case.base and case.head):
-        raise UsageError(f"{where} names no change.", "Give `repo`, `base` and `head`, or `diff`.")
+    need_change(case, where)
     return replace(case, language=case.language.lower())
 
 

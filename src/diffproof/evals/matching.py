@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from diffproof.core.chat import Message, Models, Prompt
 from diffproof.core.finding import Finding
+from diffproof.engine.answers import schema_of
 from diffproof.evals.cases import Defect
 
 SLACK = 2  # Lines by which a finding may miss a label.
@@ -13,12 +14,6 @@ You grade a code reviewer. You get one known defect and the reviewer's findings,
 List the ids of the findings that describe that same defect: the same cause and the same harm.
 A finding that is only nearby, or that guesses at harm without naming it, does not count.
 Answer with JSON only: {"matches": ["id", ...]}"""
-SCHEMA = {
-    "type": "object",
-    "properties": {"matches": {"type": "array", "items": {"type": "string"}}},
-    "required": ["matches"],
-    "additionalProperties": False,
-}
 
 
 class Ruling(Struct):
@@ -48,7 +43,7 @@ def by_model(judge: Models, defect: Defect, findings: list[Finding]) -> set[str]
         lens="match",
         system=JUDGE,
         messages=(Message("user", data),),
-        schema=SCHEMA,
+        schema=schema_of(Ruling),
     )
     ruling = judge.ask(prompt, lambda reply: msgspec.json.decode(reply.text, type=Ruling))
     return {finding.id for finding in findings} & set(ruling.matches)

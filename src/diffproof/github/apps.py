@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, needs_extra
 from diffproof.github.client import Client, Token
 
 RENEW_EARLY = 300  # Seconds, so that a token outlives the fetch that it was asked for.
@@ -16,7 +16,7 @@ def app_token(app_id: str, private_key: str) -> Token:
     try:
         import jwt
     except ImportError:
-        raise UsageError("A GitHub App needs PyJWT.", "Install diffproof[server].") from None
+        raise UsageError(*needs_extra("A GitHub App", "server")) from None
     key = private_key.replace("\\n", "\n")  # As a key is often pasted into a variable.
 
     def sign() -> str:

@@ -56,10 +56,8 @@ def configured_host() -> Host:
 
 def remote_repos(host: Host, repository: Repository, first: str = "origin") -> list[str]:
     """The repositories that a clone's remotes name, before any `insteadOf`."""
-    listed = repository.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
-    rows = [line.partition(" ") for line in listed.decode(errors="replace").splitlines()]
-    rows.sort(key=lambda row: (row[0] != f"remote.{first}.url", row[0] != "remote.origin.url"))
-    return [repo for _, _, url in rows if (repo := host.repo_of(url))]
+    rows = sorted(repository.remotes(), key=lambda row: (row[0] != first, row[0] != "origin"))
+    return [repo for _, url in rows if (repo := host.repo_of(url))]
 
 
 def repo_of_clone(host: Host, repository: Repository | None, first: str = "origin") -> str:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.core.errors import ModelError, UsageError
+from diffproof.core.errors import ModelError, UsageError, needs_extra
 from diffproof.core.model_settings import RoleSettings
 from diffproof.core.redaction import redact
 from diffproof.core.settings import Settings
@@ -45,9 +45,7 @@ def embedder(settings: Settings, keys: Mapping[str, str] | None = None) -> Embed
     if named.lower() == "none" or not (named or installed):
         return None
     if not installed:
-        raise UsageError(
-            "`embedding_model` needs the `semantic` extra.", "Install diffproof[semantic]."
-        )
+        raise UsageError(*needs_extra("`embedding_model`", "semantic"))
     provider, _, model = named.partition(":")
     if provider.strip().lower() in ("", "local"):
         from diffproof.llm.local_embeddings import LocalEmbedder

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from diffproof.app.configuration import load_here
-from diffproof.app.options import Options
+from diffproof.app.options import QUICK, Options
 from diffproof.app.request import prepare
 from diffproof.app.review import review
 from diffproof.core.change import Target
@@ -21,8 +21,6 @@ from diffproof.workspace.repository import find_repository
 
 if TYPE_CHECKING:
     from diffproof.app.memory import Memory
-
-NO_MODEL = {"mode": "quick", "enhance": False, "prove": False}
 
 
 def call(
@@ -94,7 +92,7 @@ def _impact(given: tools.Impact, folder: Path, options: Options) -> results.Affe
             "A symbol is sought in the whole work tree.", "Leave out `staged`, `base` and `paths`."
         )
     target = Target(kind="snapshot") if symbol else _target(given)
-    with prepare(folder, target, replace(options, flags=options.flags | NO_MODEL)) as request:
+    with prepare(folder, target, replace(options, flags=options.flags | QUICK)) as request:
         if symbol:
             found = request.survey.references(symbol, given.max_tokens)
             return results.of_impact(found, "Nothing in the work tree has that name.")

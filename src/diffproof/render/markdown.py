@@ -15,7 +15,6 @@ from diffproof.render.table import numeric
 # The address of a path and line at head, percent-encoded, or None if it has none.
 Link = Callable[[str, int], str | None]
 
-GITHUB_LIMIT = 65_536  # Characters in one comment.
 NOTE_ROOM = 300  # Held back for saying what was left out.
 ALL_OF_IT = "For all of it, run `diffproof review` on this change with `--output json`."
 ICONS = {"failed": "❌", "incomplete": "⚠️", "needs_human": "✋", "skipped": "⏭️", "passed": "✅"}

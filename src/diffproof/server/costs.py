@@ -1,7 +1,6 @@
 """What reviews have cost, beside the caps."""
 
 import time
-from typing import Literal
 
 from msgspec import Struct
 
@@ -10,11 +9,9 @@ from diffproof.server import tenancy
 from diffproof.server.service import Service
 from diffproof.server.viewer import Viewer
 from diffproof.store import figures, spending, tenants
-from diffproof.store.figures import Cost
+from diffproof.store.figures import By, Cost
 from diffproof.store.records import DAY, day_of
 from diffproof.store.tenants import Place
-
-By = Literal["day", "repository", "model", "stage"]
 
 
 class Cap(Struct, frozen=True):

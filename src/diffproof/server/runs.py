@@ -10,7 +10,7 @@ from diffproof.app.naming import NOWHERE, project_of
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
 from diffproof.evals import comparison, measures
-from diffproof.evals.cases import Case
+from diffproof.evals.cases import Case, need_change
 from diffproof.evals.results import Run
 from diffproof.server import tasks
 from diffproof.server.errors import Refusal, found
@@ -58,10 +58,7 @@ def start_eval(service: Service, viewer: Viewer, asked: EvalRequest) -> Accepted
     if len({case.id for case in asked.cases}) < len(asked.cases):
         raise UsageError("Two cases have the same id.", "Rename one.")
     for case in asked.cases:
-        if not case.diff and not (case.repo and case.base and case.head):
-            raise UsageError(
-                "A case names no change.", "Give `repo`, `base` and `head`, or `diff`."
-            )
+        need_change(case, "A case")
         if case.repo and not asked.clones:
             raise UsageError("A case names a repository.", "Give the folder of `clones`.")
         if case.repo:

@@ -1,10 +1,8 @@
 """What one process of the server works with."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -25,7 +23,6 @@ from diffproof.server.telemetry import Telemetry
 from diffproof.server.vault import Vault, open_vault
 from diffproof.store import recording, spool
 from diffproof.store.access import Store
-from diffproof.workspace.policy import Folder
 
 # Other people's code never runs outside the sandbox, and their notes stay in the database.
 NOT_FOR_JOBS = ("trusted", "memory_backend")
@@ -51,7 +48,7 @@ class Service(Struct, frozen=True, kw_only=True):
 @contextmanager
 def open_service(settings: ServerSettings) -> Iterator[Service]:
     """Raises UsageError for any setting that could not work."""
-    config = configuration.load(Folder(Path(os.devnull)), None, Options())
+    config = configuration.load_own(Options())
     check_models(config.settings)
     for name in ("slack_webhook_url", "teams_webhook_url", "otel_exporter_otlp_endpoint"):
         if config.settings.offline and (url := getattr(settings, name)) and not is_loopback(url):

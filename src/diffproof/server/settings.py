@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct
 
+from diffproof.core.config import items
 from diffproof.core.errors import UsageError
 from diffproof.workspace.folders import data_folder
 
@@ -90,9 +91,8 @@ def from_environment(environ: Mapping[str, str] = os.environ) -> ServerSettings:
     values: dict[str, Any] = {"database_url": f"sqlite:///{data_folder()}/server/diffproof.sqlite"}
     for field in FIELDS:
         if text := environ.get(variable(field.name), "").strip():
-            listed = [item.strip() for item in text.split(",") if item.strip()]
             try:
-                given = listed if field.default == () else text
+                given = items(text) if field.default == () else text
                 values[field.name] = msgspec.convert(given, field.type, strict=False)
             except msgspec.ValidationError:
                 problem = f"{variable(field.name)} is not valid."

@@ -126,9 +126,7 @@ class Checkout(Struct, frozen=True):
 
 def remote_urls(repository: Repository) -> dict[str, str]:
     """As configured, before any `insteadOf`, with `origin` first."""
-    listed = repository.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
-    rows = [line.partition(" ") for line in listed.decode(errors="replace").splitlines()]
-    urls = {key.removeprefix("remote.").removesuffix(".url"): url for key, _, url in rows[::-1]}
+    urls = dict(reversed(repository.remotes()))  # The first URL of each.
     return dict(sorted(urls.items(), key=lambda row: (row[0] != "origin", row[0])))
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from diffproof.core.errors import needs_extra
 from diffproof.store.access import Store, StoreError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -99,9 +100,7 @@ def _postgresql(store: Store, url: URL) -> Engine:
     try:
         return create_engine(url, connect_args=arguments, pool_pre_ping=True)
     except ImportError:
-        raise StoreError(
-            "The PostgreSQL driver is not installed.", "Install diffproof[server]."
-        ) from None
+        raise StoreError(*needs_extra("The PostgreSQL driver", "server")) from None
 
 
 def _upgrade(engine: Engine) -> None:

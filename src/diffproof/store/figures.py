@@ -8,6 +8,8 @@ from sqlalchemy import Connection, Table, func, select
 from diffproof.store.repositories import Scope, within
 from diffproof.store.schema import daily_findings, daily_reviews, daily_spend
 
+By = Literal["day", "repository", "model", "stage"]
+
 
 class Day(Struct, frozen=True):
     day: str
@@ -70,9 +72,7 @@ def speeds(db: Connection, scope: Scope, since: str) -> list[Speed]:
     return [Speed(*row) for row in _totals(db, daily_reviews, scope, since, "model") if row[0]]
 
 
-def costs(
-    db: Connection, scope: Scope, since: str, by: Literal["day", "repository", "model", "stage"]
-) -> list[Cost]:
+def costs(db: Connection, scope: Scope, since: str, by: By) -> list[Cost]:
     return [Cost(*row) for row in _totals(db, daily_spend, scope, since, by)]
 
 

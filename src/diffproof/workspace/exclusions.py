@@ -53,8 +53,7 @@ class Exclusions:
 
     def __init__(self, workspace: Workspace, globs: Sequence[str]) -> None:
         attributes = (workspace.policy.text(".gitattributes") or "").splitlines()
-        # Someone else's change cannot excuse a file by making it look generated.
-        self._tree = workspace.base if workspace.untrusted else workspace.head
+        self._tree = workspace.trusted_tree
         self._matchers = {
             "matches `ignore`": _matcher(globs),
             "generated": _matcher(_marked(attributes, "linguist-generated")),

@@ -29,6 +29,11 @@ class Workspace(Struct, frozen=True, kw_only=True):
     repository: Repository | None  # None for a patch reviewed outside any repository.
     scratch: Scratch  # Its `folder` is for tools' files, and goes when the review ends.
 
+    @property
+    def trusted_tree(self) -> Tree:
+        """Where to look for excuses: someone else's change cannot vouch for itself."""
+        return self.base if self.untrusted else self.head
+
     def between(self, base: Tree, head: Tree) -> "Workspace":
         """The same repository with another change, such as a suggestion applied to head."""
         files = tuple(changed_files(self.scratch, base.oid, head.oid))

@@ -68,6 +68,12 @@ class Repository(Struct, frozen=True, kw_only=True):
             "Run `git fetch --deepen=1`.",
         )
 
+    def remotes(self) -> list[tuple[str, str]]:
+        """Each name with each of its URLs, as configured, before any `insteadOf`."""
+        listed = self.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
+        rows = [line.partition(" ") for line in listed.decode(errors="replace").splitlines()]
+        return [(key.removeprefix("remote.").removesuffix(".url"), url) for key, _, url in rows]
+
     def default_branch(self) -> str | None:
         """The branch that work is merged into, as a remote has it if there is one."""
         refs = [f"refs/remotes/{r}/{b}" for r in ("upstream", "origin") for b in DEFAULT_BRANCHES]

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from diffproof.core.errors import ToolError
-from diffproof.core.settings import Settings
+from diffproof.core.settings import Settings, trusts
 from diffproof.workspace import process, toolchain
 from diffproof.workspace.opening import Workspace
 
@@ -42,9 +42,7 @@ class Sandbox:
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         self._repository = workspace.repository
         self._checkout = workspace.repository.root if workspace.repository else None
-        listed = {Path(path).expanduser() for path in settings.trusted}
-        trusted = self._checkout in {path.resolve() for path in listed if path.is_absolute()}
-        self._may_go_without = trusted and not workspace.untrusted
+        self._may_go_without = trusts(settings, self._checkout) and not workspace.untrusted
         self._bwrap = toolchain.find("bwrap", toolchain.search_path(), self._checkout)
 
     def unavailable(self) -> str | None:

@@ -40,8 +40,7 @@ CAUGHT = {
 class Intent:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        # Someone else's change cannot vouch for itself.
-        self._trusted = workspace.base if workspace.untrusted else workspace.head
+        self._trusted = workspace.trusted_tree
         self._ignored = ignored_by_git(workspace)
         self._comments = cache(self._file_comments)
 

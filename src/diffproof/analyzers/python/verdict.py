@@ -154,7 +154,7 @@ class Judge:
         if module.partition(".")[0] in sys.stdlib_module_names:
             # Any other name may be there in another version of Python.
             slip = self._typos.in_library(module, name, self._causes.around(found))
-            return self._read(found, name) if slip else "lead"
+            return self._read(name) if slip else "lead"
         location = self._head.locate(found.path, module)
         if location is None or self._partial or self._head.offers(location, name):
             return None
@@ -175,9 +175,9 @@ class Judge:
         namesake = "." not in module and SAMPLES.search(location)
         if unsure or namesake or len(files) > 1 or name.startswith("_"):
             return "lead"
-        return "sure" if RULES[found.rule].kind == "member" else self._read(found, name)
+        return "sure" if RULES[found.rule].kind == "member" else self._read(name)
 
-    def _read(self, found: Diagnostic, name: str) -> Verdict:
+    def _read(self, name: str) -> Verdict:
         """A module's attribute exists after all if any file assigns it."""
         assigned = self._head.tree.search(rf"\.{name} *=[^=]|[\"']{name}[\"']", ["*.py"])
         return "lead" if assigned else "sure"

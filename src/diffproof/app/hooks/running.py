@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from diffproof.app.options import QUICK as QUICK
 from diffproof.app.options import Options
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError
@@ -14,7 +15,6 @@ from diffproof.core.review import Review
 from diffproof.workspace.repository import require_repository
 
 T = TypeVar("T")
-QUICK = {"mode": "quick", "enhance": False, "prove": False}
 
 
 def stops(review: Review) -> bool:

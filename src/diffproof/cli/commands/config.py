@@ -8,7 +8,7 @@ import msgspec
 from diffproof.app.configuration import load_here
 from diffproof.app.options import Options
 from diffproof.cli.display import say, say_json, say_table
-from diffproof.cli.options import FILE, json_option
+from diffproof.cli.options import config_option, json_option
 from diffproof.core.config import KEYS
 from diffproof.core.errors import unknown_name
 from diffproof.core.settings import describe
@@ -28,7 +28,7 @@ key_argument = click.argument("key", shell_complete=_complete_keys)
 
 
 @click.group(cls=WithSettings, invoke_without_command=True)
-@click.option("--config", type=FILE, help="Use this file in place of the repository's.")
+@config_option
 @json_option
 @click.pass_context
 def command(ctx: click.Context, config: Path | None, output: str) -> None:

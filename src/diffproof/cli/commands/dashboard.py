@@ -8,7 +8,10 @@ from diffproof.cli.server_extra import need_server
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, help="[default: any that is free]"
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="The port to listen on. [default: any that is free]",
 )
 @click.option("--no-open", is_flag=True, help="Print the link, and start no browser.")
 def command(port: int, no_open: bool) -> None:

@@ -10,6 +10,7 @@ from diffproof.app.hooks import HOOKS
 from diffproof.cli.display import say, say_json, say_table
 from diffproof.cli.hook_runs import run_hook
 from diffproof.cli.options import choice, json_option
+from diffproof.core.wording import minute
 from diffproof.workspace.repository import require_repository
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def status(output: str) -> None:
     _show(hooks)
     if latest := bypasses[-SHOWN_BYPASSES:]:
         say(f"\nRun with --no-review (the last {len(latest)} of {len(bypasses)}):")
-        rows = [[f"{b.at:%Y-%m-%d %H:%M} UTC", (b.head or "")[:10], b.command] for b in latest]
+        rows = [[minute(b.at), (b.head or "")[:10], b.command] for b in latest]
         say_table(["When", "HEAD", "Command"], rows)
 
 

@@ -9,7 +9,7 @@ import click
 
 from diffproof.app.options import Options
 from diffproof.cli.display import Display, say, say_json
-from diffproof.cli.options import json_option
+from diffproof.cli.options import json_option, plain_option
 from diffproof.core.errors import UsageError
 from diffproof.core.gate import EXIT_CODES
 from diffproof.core.wording import count
@@ -25,10 +25,12 @@ PREVIEW_LINES = 4
 
 @click.command()
 @click.option("--search", "-s", "query", metavar="TEXT", help="Then find code by TEXT.")
-@click.option("--limit", type=click.IntRange(1, 1000), default=10, help="Results.  [default: 10]")
+@click.option(
+    "--limit", type=click.IntRange(1, 1000), default=10, help="At most this many.  [default: 10]"
+)
 @click.option("--rev", metavar="REV", help="Index a commit in place of the work tree.")
 @click.option("--clear", is_flag=True, help="Delete this repository's index.")
-@click.option("--plain", is_flag=True, help="No live progress.")
+@plain_option
 @json_option
 def command(
     query: str | None, limit: int, rev: str | None, clear: bool, plain: bool, output: str

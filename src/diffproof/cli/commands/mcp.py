@@ -7,7 +7,7 @@ import click
 
 from diffproof.app.options import Options
 from diffproof.cli.options import review_options
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, needs_extra
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -22,7 +22,7 @@ def command(folder: Path | None, options: Options) -> None:
     FOLDER. The flags apply to every review; the agent cannot change them.
     """
     if not find_spec("mcp"):
-        raise UsageError("`diffproof mcp` needs the `mcp` extra.", "Install diffproof[mcp].")
+        raise UsageError(*needs_extra("This command", "mcp"))
     from diffproof.mcp.server import serve
 
     serve(folder, options)

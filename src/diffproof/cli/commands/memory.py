@@ -150,7 +150,12 @@ def clear(yes: bool) -> None:
 
 @command.command()
 @click.argument("id_", metavar="[ID]", required=False)
-@click.option("--pr", type=click.IntRange(1), help="Accept all the notes of this pull request.")
+@click.option(
+    "--pr",
+    type=click.IntRange(1),
+    metavar="NUMBER",
+    help="Accept all the notes of this pull request.",
+)
 def accept(id_: str | None, pr: int | None) -> None:
     """Let reviews recall a note that came from an outside change."""
     if (id_ is None) == (pr is None):

@@ -2,11 +2,11 @@
 
 import click
 
-from diffproof.cli.server_extra import server_settings
+from diffproof.cli.server_extra import host_option, server_settings
 
 
 @click.command()
-@click.option("--host", help="The address to listen on. [default: HOST, or 127.0.0.1]")
+@host_option
 @click.option("--port", type=click.IntRange(1, 65535), help="Serve /health and /metrics here.")
 def command(host: str | None, port: int | None) -> None:
     """Do the jobs of a server that has the same DATABASE_URL."""

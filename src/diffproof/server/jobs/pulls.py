@@ -10,6 +10,7 @@ from diffproof.app import pull_commands
 from diffproof.app.publication import Poster, publication
 from diffproof.app.pull_review import Reviewed, read_history, review_pull
 from diffproof.core.errors import UsageError
+from diffproof.core.wording import minute
 from diffproof.github import open_checks
 from diffproof.github.fetching import Remote, fetch_pull
 from diffproof.github.open_checks import OpenCheck
@@ -122,7 +123,7 @@ def decision_line(job: Job) -> str:
     if not job.decision:
         return ""
     what = "Approved for posting" if job.decision == "approve" else "Rejected"
-    when = datetime.fromtimestamp(job.decided_at or 0, UTC).strftime("%Y-%m-%d %H:%M UTC")
+    when = minute(datetime.fromtimestamp(job.decided_at or 0, UTC))
     return safe.inline(f"{what} by {job.decided_by} at {when}. {job.note or ''}".strip())
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 
 from markupsafe import Markup, escape
 
-from diffproof.core.wording import count
+from diffproof.core.wording import count, minute
 from diffproof.render import safe
 from diffproof.store.history import Summary
 
@@ -57,7 +57,7 @@ def when(moment: float) -> Markup:
     text = "just now" if not span else f"{span} ago" if gone > 0 else f"in {span}"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         at.isoformat(timespec="seconds"),
-        f"{at:%Y-%m-%d %H:%M} UTC",
+        minute(at),
         text if gone < MONTH else f"on {at.day} {at:%b %Y}",
     )
 

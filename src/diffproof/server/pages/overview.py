@@ -70,7 +70,7 @@ def cost(visit: Visit, days: Days = 30, repository: str = "") -> Response:
     caps = costs.costs(service, viewer, 1).caps
     with service.store.reading() as db:
         scope = viewer.narrowed(repository)
-        by = {name: figures.costs(db, scope, period[0], name) for name in get_args(costs.By)}
+        by = {name: figures.costs(db, scope, period[0], name) for name in get_args(figures.By)}
         today = sum(row.cost_usd for row in figures.costs(db, viewer.scope, period[-1], "day"))
     limits = tenancy.operator_caps(service)
     if visit.local:  # The command line's reviews are not in the server's accounts.

@@ -1,7 +1,5 @@
 """The local dashboard's settings, which are the user's own config file."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,12 +10,11 @@ from diffproof.app.options import Options
 from diffproof.core.config import Config, Layer, from_text, resolve
 from diffproof.server.service import NOT_FOR_JOBS, Service
 from diffproof.workspace.folders import config_file
-from diffproof.workspace.policy import Folder
 
 
 def in_force() -> Config:
     """With the variables that this process was started with."""
-    return configuration.load(Folder(Path(os.devnull)), None, Options())
+    return configuration.load_own(Options())
 
 
 def in_file() -> dict[str, Any]:

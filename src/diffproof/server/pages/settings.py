@@ -11,7 +11,7 @@ from diffproof.analyzers.outside import catalog
 from diffproof.analyzers.registry import built_in_tools
 from diffproof.app.delegated.profiles import ProfileName
 from diffproof.core.chat import Role
-from diffproof.core.config import DEFAULTS, PREFIX, from_text
+from diffproof.core.config import DEFAULTS, PREFIX, from_text, items
 from diffproof.core.settings import describe
 from diffproof.engine.recipes import RECIPES
 from diffproof.llm.probe import Probe, probe
@@ -123,7 +123,7 @@ def _changed(stored: Policy, fields: dict[str, str]) -> Policy:
     rows = (_section(fields, f"provider{number}") for number in range(LONGEST_CHAIN))
     chain = tuple(_provider(row) for row in rows if row.get("model"))
     approval = _section(fields, "approval")
-    held = approval | {"hold": _items(approval.get("hold", ""))}
+    held = approval | {"hold": items(approval.get("hold", ""))}
     return replace(
         stored,
         review=review,
@@ -145,7 +145,7 @@ def _ci(fields: dict[str, str]) -> CiPolicy:
 
 
 def _provider(row: dict[str, str]) -> Provider:
-    entry = read(row | {"roles": _items(row.get("roles", ""))}, Provider)
+    entry = read(row | {"roles": items(row.get("roles", ""))}, Provider)
     return replace(entry, key="") if "forget" in row and not entry.key else entry
 
 
@@ -154,7 +154,7 @@ def _typed(fields: dict[str, str], keys: tuple[str, ...], before: dict[str, str]
     typed = {key: fields[key].strip() for key in keys if key in fields}
     chosen = _section(fields, "tool")
     for key in TOOL_KEYS:
-        kept = [name for name in _items(before.get(key, "")) if chosen.get(name, key) == key]
+        kept = [name for name in items(before.get(key, "")) if chosen.get(name, key) == key]
         added = [name for name, choice in chosen.items() if choice == key]
         typed[key] = ", ".join(dict.fromkeys(kept + added))
     return typed
@@ -163,10 +163,6 @@ def _typed(fields: dict[str, str], keys: tuple[str, ...], before: dict[str, str]
 def _section(fields: dict[str, str], name: str) -> dict[str, str]:
     named = ((key.partition("."), text) for key, text in fields.items())
     return {key: text.strip() for (start, _, key), text in named if start == name}
-
-
-def _items(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def _texts(values: dict[str, Any]) -> dict[str, str]:

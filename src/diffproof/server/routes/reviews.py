@@ -15,6 +15,7 @@ from diffproof.server.api import MOST, Api, Size
 from diffproof.server.reviews import Accepted, Decision, Full, Row, Submission
 from diffproof.store.access import StoreError
 from diffproof.store.feedback import Feedback
+from diffproof.store.figures import By
 from diffproof.store.history import Filter
 
 api = Api("reviews")
@@ -106,7 +107,7 @@ def get_costs(
     service: Server,
     viewer: Who,
     days: Annotated[int, Query(ge=1, le=3660)] = 30,
-    by: costs.By = "day",
+    by: By = "day",
     repository: str | None = None,
 ) -> costs.Costs:
     """What was spent, and today's spending against the caps."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from diffproof.app.configuration import read_file
-from diffproof.core.errors import UsageError, unknown_name
+from diffproof.core.errors import UsageError, not_utf8, unknown_name
 from diffproof.ship.pipeline import conditions
 
 MAX_BYTES = 200_000
@@ -53,7 +53,7 @@ def read_pipeline(file: Path) -> list[Step]:
     if file.stat().st_size > MAX_BYTES:
         raise UsageError(f"{file} is over {MAX_BYTES // 1000} kB.", "Move long scripts into files.")
     if "\0" in (text := read_file(file)):
-        raise UsageError(f"{file} is not UTF-8.", "Save it as UTF-8.")
+        raise not_utf8(str(file))
     try:
         # Nodes keep their lines, and every value stays the text that was typed.
         root = yaml.compose(text, yaml.SafeLoader)

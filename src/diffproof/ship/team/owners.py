@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from diffproof.core.errors import UsageError
+from diffproof.core.errors import UsageError, not_utf8
 from diffproof.ship.checkout import Checkout
 from diffproof.ship.session import Session
 from diffproof.workspace.files import SHARED, write_whole
@@ -26,7 +26,7 @@ class Rule(Struct, frozen=True):
 def read_rules(text: str, name: str) -> tuple[list[Rule], list[str]]:
     """The rules, and a warning for each line that GitHub passes over."""
     if "\0" in text:
-        raise UsageError(f"{name} is not UTF-8.", "Save it as UTF-8.")
+        raise not_utf8(name)
     rules, warnings = [], []
     for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
         words = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])
