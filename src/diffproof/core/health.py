@@ -13,9 +13,13 @@ POINTS = {"critical": 10.0, "high": 5.0, "medium": 2.0, "low": 0.5}
 UNSHIPPED_SHARE = 0.25
 HALVING = 10  # So many points in 1,000 lines halve the score.
 CRITICAL_PENALTY = 10  # One leaked key is as bad in a large project as in a small one.
+COMPLEX, COPIED, UNTESTED = "health/complex-function", "health/duplicate", "health/untested"
+TANGLE_PENALTY = 50  # For a project that is all complex functions and copies.
 FORMULA = (
     f"100 / (1 + points per 1,000 lines / {HALVING}), less {CRITICAL_PENALTY} for each critical "
-    f"finding. Points: {', '.join(f'{name} {points:g}' for name, points in POINTS.items())}; "
+    f"finding, less 1 for each {100 / TANGLE_PENALTY:g}% of shipped lines that are tangled (in a "
+    "complex function or a copy). "
+    f"Points: {', '.join(f'{name} {points:g}' for name, points in POINTS.items())}; "
     "a quarter of that in tests, examples and scripts."
 )
 
@@ -23,6 +27,8 @@ FORMULA = (
 class HotSpot(Struct, frozen=True, kw_only=True):
     path: str
     commits: int  # Recent ones that changed it.
+    authors: int  # Of those commits.
+    branches: int
     findings: int
     points: float
 
@@ -39,6 +45,7 @@ class Health(Struct, frozen=True, kw_only=True):
     formula: str = FORMULA
     points: float
     lines: int  # Of source code.
+    tangled: float  # The share of shipped lines that are in a complex function or a copy.
     files: int
     skipped: int  # Files that are generated, vendored, ignored or not text.
     counts: dict[str, int]  # Open findings by severity.
@@ -70,12 +77,19 @@ def points(findings: Iterable[Finding]) -> float:
     )
 
 
-def score(findings: Iterable[Finding], lines: int) -> int:
+def tangled_share(findings: Iterable[Finding], shipped_lines: int) -> float:
+    tangles = (finding for finding in findings if finding.rule in (COMPLEX, COPIED))
+    lines = {(f.path, line) for f in tangles for line in range(f.line, f.end_line + 1)}
+    return round(len(lines) / max(shipped_lines, 1000), 3)
+
+
+def score(findings: Iterable[Finding], lines: int, tangled: float) -> int:
     counted = list(filter(_counts, findings))
     density = points(counted) / max(lines / 1000, 1)
     critical = sum(finding.severity == "critical" for finding in counted)
     # Rounded down, so that only a project with no points has 100.
-    return max(0, int(100 / (1 + density / HALVING)) - CRITICAL_PENALTY * critical)
+    penalty = CRITICAL_PENALTY * critical + TANGLE_PENALTY * tangled
+    return max(0, int(100 / (1 + density / HALVING) - penalty))
 
 
 def _counts(finding: Finding) -> bool:

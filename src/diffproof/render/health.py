@@ -40,8 +40,8 @@ def _issues(health: Health, pen: Pen, verbose: bool) -> list[list[str]]:
         for finding in health.top
     ]
     if health.hot_spots:
-        rows = [[s.path, s.commits, s.findings, f"{s.points:g}"] for s in health.hot_spots]
-        spots = table(["Hot spots", "Recent commits", "Findings", "Points"], rows, pen.width)
+        rows = [[s.path, s.commits, s.authors, s.branches, s.findings] for s in health.hot_spots]
+        spots = table(["Hot spots", "Commits", "Authors", "Branches", "Findings"], rows, pen.width)
         header, *rest = spots.split("\n")
         blocks.append([pen.paint(header, bold=True), *rest])
     return blocks
@@ -50,9 +50,10 @@ def _issues(health: Health, pen: Pen, verbose: bool) -> list[list[str]]:
 def _summary(health: Health, pen: Pen) -> list[str]:
     counts = ", ".join(f"{n:,} {severity}" for severity, n in health.counts.items() if n)
     checked = f"{count(health.files, 'file')} with {some(health.tools, 30) or 'no tool'}"
+    measured = f"{health.points:g} points in {count(health.lines, 'line')}"
     notes = [
         ("Health", _score(health)),
-        ("Formula", f"{health.points:g} points in {count(health.lines, 'line')}. {health.formula}"),
+        ("Formula", f"{measured}, {health.tangled:.1%} tangled. {health.formula}"),
         ("Findings", counts),
         ("Trend", _trend(health)),
         ("Checked", checked + f"; {health.skipped:,} skipped" * bool(health.skipped)),

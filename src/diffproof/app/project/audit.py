@@ -1,7 +1,6 @@
 """Run every tool over a project, and have a model read its riskiest files."""
 
 import math
-from collections import Counter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,7 +12,8 @@ from diffproof.app.keeping import keep
 from diffproof.app.models import NO_MODEL
 from diffproof.app.options import Options
 from diffproof.app.project.health import summarise
-from diffproof.app.project.whole import CODE, churn, only, regraded, whole_tree
+from diffproof.app.project.risks import survey
+from diffproof.app.project.whole import CODE, History, only, recent_history, regraded, whole_tree
 from diffproof.app.report import assemble
 from diffproof.app.request import Request
 from diffproof.app.triage import triage
@@ -21,6 +21,7 @@ from diffproof.core.change import FileChange
 from diffproof.core.chat import Models, estimate_tokens
 from diffproof.core.errors import ModelError
 from diffproof.core.events import Emit, Event, discard
+from diffproof.core.finding import COSMETIC
 from diffproof.core.health import Audit, points, ships
 from diffproof.core.review import Opinion
 from diffproof.core.wording import some
@@ -42,15 +43,23 @@ def audit(
         request = _for_audit(prepared)
         evidence = gather(request)
         evidence = replace(evidence, analysis=regraded(evidence.analysis))
-        commits = churn(request.workspace.repository)
-        opinion, chosen = _consult(request, evidence, commits, most)
-        findings, holds = triage(request, opinion.findings)
+        history = recent_history(request.workspace.repository)
+        opinion, chosen = _consult(request, evidence, history, most)
+        risks = survey(request.workspace, history)
+        # An installed tool may have measured the same function or found the same copy.
+        ours = {(f.path, f.line, f.category) for f in risks.findings}
+        others = [
+            f
+            for f in opinion.findings
+            if f.category not in COSMETIC or (f.path, f.line, f.category) not in ours
+        ]
+        findings, holds = triage(request, [*others, *risks.findings])
         review = keep(request, evidence, assemble(request, evidence, opinion, findings, holds))
         failed = {path for gap in opinion.gaps for path in gap.paths}
         read = [path for path in chosen if path not in failed]
         unread = {file.path for file in request.workspace.change.reviewable()}.difference(read)
         return Audit(
-            health=summarise(request, review, commits, top),
+            health=summarise(request, review, history, risks, top),
             model_read=tuple(read),
             model_unread=tuple(sorted(unread)),
             review=review,
@@ -70,13 +79,13 @@ def _for_audit(request: Request) -> Request:
 
 
 def _consult(
-    request: Request, evidence: Evidence, commits: Counter[str], most: int
+    request: Request, evidence: Evidence, history: History, most: int
 ) -> tuple[Opinion, list[str]]:
     """The opinion, and the files that the model was given."""
     if not request.models:
         return Opinion(findings=evidence.analysis.findings), []
     request.emit(Event("started", "choosing files"))
-    ranked = _riskiest(request, evidence, commits) if request.mode != "quick" else []
+    ranked = _riskiest(request, evidence, history) if request.mode != "quick" else []
     chosen = _affordable(request, request.models, evidence, ranked[:most])
     request.emit(Event("finished", "choosing files"))
     paths = [file.path for file in chosen]
@@ -85,7 +94,7 @@ def _consult(
     return run_recipe(brief(only(request, chosen), evidence), request.models, request.emit), paths
 
 
-def _riskiest(request: Request, evidence: Evidence, commits: Counter[str]) -> list[FileChange]:
+def _riskiest(request: Request, evidence: Evidence, history: History) -> list[FileChange]:
     """Shipped code first, by what it deals with, how often it changes and what the tools found."""
     told = brief(only(request, ()), evidence)  # Counting every file's users would take minutes.
     found: dict[str, float] = {}
@@ -93,8 +102,8 @@ def _riskiest(request: Request, evidence: Evidence, commits: Counter[str]) -> li
         found[finding.path] = found.get(finding.path, 0) + points([finding])
 
     def rank(file: FileChange) -> tuple[bool, float]:
-        history = math.log2(1 + commits[file.path]) + math.log2(1 + found.get(file.path, 0))
-        return not ships(file.path), -risk.assess(told, file)[0] - history
+        past = math.log2(1 + len(history[file.path])) + math.log2(1 + found.get(file.path, 0))
+        return not ships(file.path), -risk.assess(told, file)[0] - past
 
     files = request.workspace.change.reviewable()
     return sorted((f for f in files if f.hunks and extension(f.path) in CODE), key=rank)

@@ -1,7 +1,7 @@
 """The work tree as a change that adds every file."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +22,7 @@ from diffproof.workspace.tree import Tree
 
 CODE = SOURCE - {"html", "css", "scss", "yml", "yaml", "toml", "json"}
 RECENT_COMMITS = 500
+History = defaultdict[str, list[str]]  # For each file, the author of each recent commit to it.
 # Telling in new code. In code that has been running, the path that it fears is seldom possible.
 DOUBTFUL = {"ty/possibly-unresolved-reference"}
 
@@ -55,12 +56,16 @@ def scope_of(request: Request, folder: Path) -> Path:
     return Path(os.path.relpath((folder / request.target.paths[0]).resolve(), repository.root))
 
 
-def churn(repository: Repository | None) -> Counter[str]:
-    """How many of the recent commits changed each file."""
-    options = ["-z", "--name-only", "--format=", "--no-merges", "--no-renames"]
+def recent_history(repository: Repository | None) -> History:
+    options = ["-z", "--name-only", "--format=%x01%aN", "--no-merges", "--no-renames"]
     argv = ["-c", "log.showSignature=false", "log", f"-{RECENT_COMMITS}", *options]
-    names = repository.attempt(*argv).stdout if repository else b""
-    return Counter(names.decode(errors="backslashreplace").split("\0"))
+    log = repository.attempt(*argv).stdout if repository else b""
+    history: History = defaultdict(list)
+    for commit in log.decode(errors="backslashreplace").split("\x01"):
+        author, _, paths = commit.partition("\0\n")
+        for path in filter(None, paths.split("\0")):
+            history[path].append(author)
+    return history
 
 
 def only(request: Request, files: Sequence[FileChange]) -> Request:
