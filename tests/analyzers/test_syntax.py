@@ -41,6 +41,8 @@ FINE = {
     "deep.yaml": "[" * 100_000 + "]" * 100_000,
     "deep.toml": "a = " + "[" * 5000 + "]" * 5000,
     "deep.js": "[" * 3000 + "]" * 3000,
+    "dotted.toml": "a." * 200_000 + "a = 1\n",
+    "spread.js": "const f = () => {\n}\n\n[...a, ...b].forEach(f)\n",
     "newer.toml": "a = {\n  b = 1,\n}\n",
     "bomb.yaml": BOMB,
     "chart/templates/a.yaml": "{{- if .Values.on }}\na: {{ .Values.a }}\n{{- end }}\n",

@@ -19,7 +19,7 @@ FLOW = r"@(no)?flow\b|(?m:^import type(of)? )"
 TEMPLATE = r"\{%[- ]|<%[-= ]|\{\{[#/]\w|\{\{ ?\.[A-Z]|\{\{ ?cookiecutter"
 SCRIPT_GAPS = (
     r"\b(using|accessor)\b|\b(assert|with) ?\{|import (defer|source) |export \w+ from|&[\w\s]"
-    r"(?<!&&.)|::|\|>"
+    r"(?<!&&.)|::|\|>|^\s*\[.*\.\.\."
 )
 # Valid code that the grammars reject. Away from these, they are right about real repositories.
 GAPS = {

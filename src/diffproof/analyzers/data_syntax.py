@@ -18,6 +18,7 @@ TEMPLATE_TAG = r"""(?m)^[^"'#\n]*?((?<!\$)\{\{|\{%|<%|[ =]@[\w.-]+@)"""
 # What a template may put where JSON or TOML has a value.
 TEMPLATE_VALUE = r"""(?m)^(?:[^"\n]|"[^"\n]*+")*?(\{\{[ \w.-]|\{%|<%|\$\{?[A-Za-z_])"""
 MAX_DEPTH = 200
+DEEP_KEY = rf"(?:[^.=#]*+\.){{{MAX_DEPTH}}}"
 
 
 class Fault(NamedTuple):
@@ -69,6 +70,9 @@ def _strict_json_fault(text: str) -> Fault | None:
 def toml_fault(text: str) -> Fault | None:
     import tomllib
 
+    # The parser slows down with the square of the parts of a key.
+    if any(line.count(".") > MAX_DEPTH and re.match(DEEP_KEY, line) for line in text.split("\n")):
+        return None
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
