@@ -83,6 +83,7 @@ def test_an_empty_patch_is_nothing_to_review(repo):
     "text",
     [
         "hello\n",
+        "diff --git a/a b/a\n+r\n--- /dev/null\n+++ b/a\n@@ -0,0 +1 @@\n+k\n",
         "--- a/a.py\n+++ b/a.py\n@@ -1,5 +1,5 @@\n-a\n+b\n",
         "--- a/../../a.py\n+++ b/../../a.py\n@@ -1 +1 @@\n-a\n+b\n",
         "--- a/a.py\n+++ b/a.py\n@@ -999999999 +999999999 @@\n-a\n+b\n",

@@ -59,7 +59,10 @@ def _fit(
     for tree in trees:
         scratch.git("read-tree", tree)
         for reverse in directions:
-            if not scratch.attempt(*apply, *reverse, stdin=patch).returncode:
+            code = scratch.attempt(*apply, *reverse, stdin=patch).returncode
+            if code < 0:  # Git aborts on some headers that contradict each other.
+                raise UsageError("This is not a valid patch: git cannot read it.", REMEDY)
+            if code == 0:
                 return (scratch.write_tree(), tree) if reverse else (tree, scratch.write_tree())
     return None
 
