@@ -43,7 +43,7 @@ def test_the_migrations_make_the_schema(store):
     with store.reading() as db:
         for table in schema.metadata.tables.values():
             made = {column["name"] for column in inspect(db).get_columns(table.name)}
-            assert made - {"vector"} == set(table.c.keys())
+            assert made - {"vector", "lexemes"} == set(table.c.keys())
 
 
 def test_postgresql_has_pgvector(postgres_url):

@@ -1,7 +1,7 @@
 """A project's health, and an audit, for a terminal."""
 
 from diffproof.core.health import Audit, Health
-from diffproof.core.wording import count, some
+from diffproof.core.wording import count, minute, some
 from diffproof.render import phrases, safe, text_finding
 from diffproof.render.pen import Pen
 from diffproof.render.table import table
@@ -73,7 +73,7 @@ def _trend(health: Health) -> str:
     if not (trend := health.trend) or health.score is None:
         return ""
     moved = f"{health.score - trend.score:+d}" if health.score != trend.score else "No change"
-    when = f"{trend.since:%Y-%m-%d %H:%M} UTC"
+    when = minute(trend.since)
     return f"{moved} since {when}: {trend.new:,} new, {trend.resolved:,} resolved."
 
 

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from diffproof.app.options import QUICK as QUICK
-from diffproof.app.options import Options
+from diffproof.app.options import QUICK, Options
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError
 from diffproof.core.review import Review

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from diffproof.analyzers.registry import BUILT_IN, start
 from diffproof.app import last_review
 from diffproof.app.evidence import Evidence
-from diffproof.app.hooks.running import QUICK
-from diffproof.app.options import Options
+from diffproof.app.options import QUICK, Options
 from diffproof.app.project import trend
 from diffproof.app.project.risks import Risks, survey
 from diffproof.app.project.whole import (

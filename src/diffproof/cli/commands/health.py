@@ -7,7 +7,7 @@ import click
 from diffproof.app.options import Options
 from diffproof.app.project.health import health
 from diffproof.cli.display import Display, say_json, width
-from diffproof.cli.options import FILE, json_option
+from diffproof.cli.options import config_option, json_option, plain_option
 from diffproof.core.gate import EXIT_CODES
 from diffproof.render.health import render_health
 from diffproof.render.pen import Pen
@@ -16,8 +16,8 @@ from diffproof.render.pen import Pen
 @click.command()
 @click.argument("path", required=False, type=click.Path(exists=True))
 @click.option("--top", default=10, type=click.IntRange(0), metavar="N", help="Issues to show.")
-@click.option("--config", type=FILE, help="Use this file in place of the repository's.")
-@click.option("--plain", is_flag=True, help="No colour and no live progress.")
+@config_option
+@plain_option
 @click.option("--verbose", "-v", is_flag=True, help="Show each step, and all the evidence.")
 @json_option
 def command(
