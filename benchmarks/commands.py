@@ -49,7 +49,11 @@ def _pr_agent(bench, server):
     patch, asked = bench.folder / "change.diff", len(server.requests)
     inputs.git(bench.clone, "diff", "--cached", f"--output={patch}")
     env = {"OPENAI__API_BASE": server.url, "OPENAI__KEY": "none", "CONFIG__MODEL": "gpt-4o"}
-    env |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "HTTPS_PROXY": server.url}
+    env |= {
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "HTTPS_PROXY": server.url,
+        "NO_PROXY": "127.0.0.1",
+    }
     timing = once([bench.pr_agent, "--diff-file", patch, "review"], bench.clone, env)
     if len(server.requests) == asked:
         raise SystemExit("PR-Agent never called the model.")

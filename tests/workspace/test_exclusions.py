@@ -63,6 +63,11 @@ def test_size_limits(repo, path, size, status, target):
     assert [(file["path"], file["state"]) for file in report["coverage"]] == [(path, "skipped")]
 
 
+def test_source_that_nests_absurdly_is_refused(repo):
+    repo.write({"deep.js": "db" + ".query(a)\n" * 20_000, "long.js": "db.query(1)\n" * 20_000})
+    assert skips(repo.workspace()) == {"deep.js": "nested over 3,000 deep", "long.js": ""}
+
+
 def test_utf16_text_is_not_passed_as_binary(repo):
     repo.write({".env": "TOKEN=x\n".encode("utf-16")})
     report = repo.review()

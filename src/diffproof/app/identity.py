@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from diffproof.core.finding import Finding
-from diffproof.workspace.syntax import enclosing_symbol
 from diffproof.workspace.tree import Tree
 
 ID_LENGTH = 12
@@ -46,12 +45,12 @@ def digest(text: str) -> str:
 def _anchors(head: Tree, path: str, wanted: set[int]) -> dict[int, Anchor]:
     texts = ["".join(line.split()) for line in head.lines(path)]
     sought = {texts[line - 1] for line in wanted if 0 < line <= len(texts)}
-    root = head.syntax(path)
+    symbols = head.symbols(path)
     seen: Counter[tuple[str, str]] = Counter()
     anchors = {}
     for line, text in enumerate(texts, 1):
         if text in sought:
-            symbol = enclosing_symbol(root, line) if root else ""
+            symbol = symbols.get(line, "")
             anchors[line] = (symbol, text, seen[symbol, text])
             seen[symbol, text] += 1
     return anchors

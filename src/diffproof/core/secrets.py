@@ -43,7 +43,10 @@ SHORTEST = 7  # Of a text that can hold a secret.
 ESCAPE = r"(\\[nrt]|%[\dA-F]{2}|[\[;]\d{1,3}m)$"
 THROWAWAY_KEY = r"(?i)(localhost|snakeoil|dummy|(?<![a-z])test)[^/]*$"
 PATTERNS = (*secret_formats.PATTERNS, *secret_names.PATTERNS, *secret_places.PATTERNS)
-STARTS = [(start, pattern) for pattern in PATTERNS for start in pattern.starts]
+LONG_TEXT = 2000
+STARTS = [
+    (start.lower().split()[0], start, pattern) for pattern in PATTERNS for start in pattern.starts
+]
 
 
 def find_secrets(text: str, path: str = "") -> list[Secret]:
@@ -91,9 +94,11 @@ def candidates(text: str, path: str = "") -> Iterator[Candidate]:
         yield Candidate("private-key", "Private key", spans, certainty)
     # The one letter that grows when lowered would shift every position after it.
     lowered = text.replace("İ", "i").lower()
-    for start, pattern in STARTS:
+    # Code repeats its words, so the distinct ones are far quicker to search than the text.
+    words = " ".join(set(lowered.split())) if len(text) > LONG_TEXT else lowered
+    for word, start, pattern in STARTS:
         haystack = lowered if pattern.any_case else text
-        if start in haystack:
+        if word in words and start in haystack:
             yield from _matches(pattern, start, text, haystack, path)
     for span, certainty in secret_places.in_file_of_secrets(text, path):
         yield Candidate(*secret_names.RULE, [span], certainty)

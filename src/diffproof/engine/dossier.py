@@ -13,7 +13,6 @@ from diffproof.engine.draft import Claim
 from diffproof.engine.listing import Listing
 from diffproof.engine.parts import Part
 from diffproof.engine.prose import clipped, fenced, joined, one_line, tokens_of
-from diffproof.workspace.syntax import enclosing_symbol
 
 MAX_CLAIMS = 10  # In one prompt.
 MAX_CLAIM_TOKENS, MIN_EVIDENCE_TOKENS, MAX_EVIDENCE_TOKENS = 500, 700, 2000
@@ -95,8 +94,7 @@ def _evidence(brief: Brief, finding: Finding) -> list[Listing]:
 def _related(brief: Brief, finding: Finding) -> list[Listing]:
     """The uses of the function that it is in, and the definitions of what it calls or names."""
     head = brief.workspace.head
-    root = head.syntax(finding.path)
-    enclosing = enclosing_symbol(root, finding.line).rpartition(".")[2] if root else ""
+    enclosing = head.symbols(finding.path).get(finding.line, "").rpartition(".")[2]
     quoted = "\n".join(head.shown(finding.path)[finding.line - 1 : finding.end_line])
     names = dict.fromkeys([enclosing, *CALLED.findall(quoted), *NAMED.findall(finding.message)])
     found = []

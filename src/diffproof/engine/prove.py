@@ -19,7 +19,7 @@ from diffproof.engine.draft import Claim, Draft
 from diffproof.engine.prose import fenced, instructions, joined
 from diffproof.engine.toolbox import Toolbox
 from diffproof.workspace.opening import Workspace
-from diffproof.workspace.syntax import enclosing_symbol, extension
+from diffproof.workspace.syntax import extension
 from diffproof.workspace.testing import TestRun
 from diffproof.workspace.tree import UNSAFE_PATH
 
@@ -161,11 +161,5 @@ def _existed(workspace: Workspace, finding: Finding) -> bool:
     file = next((file for file in workspace.change.files if file.path == finding.path), None)
     if not file or not file.old_path:
         return not file
-    root = workspace.head.syntax(file.path)
-    symbol = enclosing_symbol(root, finding.line) if root else ""
-    old_root = workspace.base.syntax(file.old_path)
-    if not symbol or not old_root:
-        return not symbol
-    name = symbol.rpartition(".")[2]
-    lines = enumerate(workspace.base.lines(file.old_path), 1)
-    return any(name in text and enclosing_symbol(old_root, n) == symbol for n, text in lines)
+    symbol = workspace.head.symbols(file.path).get(finding.line)
+    return not symbol or symbol in workspace.base.symbols(file.old_path).values()

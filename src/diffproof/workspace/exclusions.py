@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from diffproof.core.change import FileChange
 from diffproof.core.errors import UsageError
-from diffproof.core.limits import MAX_READ_BYTES, MAX_SOURCE_BYTES, MB
+from diffproof.core.limits import MAX_NESTING, MAX_READ_BYTES, MAX_SOURCE_BYTES, MB
 from diffproof.workspace.opening import Workspace
-from diffproof.workspace.syntax import LANGUAGES, extension
+from diffproof.workspace.syntax import LANGUAGES, extension, is_deeper
+from diffproof.workspace.tree import Tree
 
 BY_NAME = {
     "lock file": re.compile(
@@ -44,6 +45,7 @@ NOT_TEXT = {
     "lfs": "stored in Git LFS",
     "oversize": f"over {MAX_READ_BYTES // MB} MB",
 }
+SMALL_BYTES = 100_000  # Quick to search however it is nested.
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 SECRETS_ONLY = "; checked for secrets only"
 
@@ -102,9 +104,16 @@ def _judge(workspace: Workspace, exclusions: Exclusions, file: FileChange) -> Fi
         return replace(file, skip=NOT_TEXT[file.content], missed=missed)
     if excluded:
         return replace(file, skip=excluded + SECRETS_ONLY)
-    if len(workspace.head.text(file.path) or "") > MAX_SOURCE_BYTES:
-        return replace(file, skip=f"over {MAX_SOURCE_BYTES // MB} MB{SECRETS_ONLY}", missed=source)
-    return file
+    excess = _excess(workspace.head, file.path)
+    return replace(file, skip=excess + SECRETS_ONLY, missed=source) if excess else file
+
+
+def _excess(tree: Tree, path: str) -> str | None:
+    size = len(tree.text(path) or "")
+    if size > MAX_SOURCE_BYTES:
+        return f"over {MAX_SOURCE_BYTES // MB} MB"
+    root = tree.syntax(path) if size > SMALL_BYTES else None
+    return f"nested over {MAX_NESTING:,} deep" if root and is_deeper(root, MAX_NESTING) else None
 
 
 def _marked(attributes: list[str], attribute: str) -> list[str]:

@@ -117,6 +117,11 @@ class Tree:
             self._roots[path] = syntax.parse(text, language) if language and parsed else None
         return self._roots[path]
 
+    def symbols(self, path: str) -> dict[int, str]:
+        """The function or class around each line that is in one."""
+        root, language = self.syntax(path), syntax.language_of(path)
+        return syntax.symbols_by_line(root, language) if root and language else {}
+
     def search(
         self, pattern: str, pathspecs: Sequence[str] = (), *, whole_lines: bool = False
     ) -> list[Match]:
