@@ -53,8 +53,9 @@ def start(job: Job) -> Callable[[], Analysis]:
         from diffproof.analyzers.python.verdict import Judge
 
         causes = Causes(workspace, altered)
-        judge = Judge(workspace, head, touched.present | untouched.present, causes)
-        worthy = candidates.chosen(in_untouched() + in_touched(), causes, judge, enabled)
+        found = in_untouched() + in_touched()
+        judge = Judge(workspace, head, touched.present | untouched.present, causes, found)
+        worthy = candidates.chosen(found, causes, judge, enabled)
         if not job.wants_leads:
             worthy = candidates.without_spare_leads(worthy)
         at_base = threads.each(partial(candidates.at_base, job, worthy), [touched, untouched])

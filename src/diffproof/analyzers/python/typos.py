@@ -1,17 +1,20 @@
 """Tell a mistyped name from one that ty cannot see."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
 from diffproof.analyzers.python.calls import Callees
 from diffproof.analyzers.python.causes import subject_of
-from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.mirror import BASES
+from diffproof.analyzers.python.modules import WORD, Modules
 from diffproof.analyzers.python.rules import Verdict
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.workspace.tree import any_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -37,10 +40,13 @@ MIN_LENGTH = 4  # Shorter names are all near each other.
 
 
 class Typos:
-    def __init__(self, head: Modules, callees: Callees) -> None:
+    def __init__(self, head: Modules, callees: Callees, found: Iterable[Diagnostic]) -> None:
         self._head = head
         self._callees = callees
-        self._search = cache(lambda pattern: head.tree.search(pattern, ["*.py"]))
+        self._classes = cache(self._read_classes)
+        self._members = cache(self._read_members)
+        self._judged = cache(self._judge)
+        self._suspects = {subject_of(each) for each in found if ON_SELF.match(each.message)} - {""}
 
     def in_library(self, module: str, name: str, around: "list[SgNode]") -> bool:
         """Whether a name that a standard module lacks is a slip, and not another Python's."""
@@ -66,33 +72,61 @@ class Typos:
         owner, tree = titles[-1].text(), self._head.tree
         line = tree.lines(found.path)[found.line - 1]
         use = re.search(rf"(?<![\w.])(?:self|cls)\.{name}\b(\(| *=(?!=))?", line)
-        homes = self._callees.lineage(owner, found.path)
-        code = "\n".join(self._source(*home) for home in homes or ())
-        if not use or not homes or "mixin" in owner.lower() or MAKES_MEMBERS.search(code):
+        return self._judged(owner, found.path, name, use[1] == "(") if use else "lead"
+
+    def _judge(self, owner: str, path: str, name: str, called: bool) -> Verdict:
+        members = self._members(owner, path)
+        if members is None:
             return "lead"
-        near = _is_near(name, {"".join(groups) for groups in MEMBER.findall(code)})
-        if not (near or use[1] == "(") or self._is_supplied(owner, name):
+        near = _is_near(name, members)
+        if not (near or called) or self._is_supplied(owner, name):
             return "lead"
         return "sure" if near else "likely"
 
-    def _source(self, name: str, path: str) -> str:
-        root = self._head.tree.syntax(path)
-        heading = rf"^class {name}\b"
-        classes = root.find_all(kind="class_definition", regex=heading) if root else []
-        return "\n".join(each.text() for each in classes)
+    def _read_members(self, owner: str, path: str) -> set[str] | None:
+        """Those of a class and its bases. None if it may have others."""
+        homes = self._callees.lineage(owner, path)
+        code = "\n".join(self._classes(home).get(title, "") for title, home in homes or ())
+        if not homes or "mixin" in owner.lower() or MAKES_MEMBERS.search(code):
+            return None
+        return {"".join(groups) for groups in MEMBER.findall(code)}
+
+    def _read_classes(self, path: str) -> dict[str, str]:
+        """The code of each class in a file, by its name."""
+        root, classes = self._head.tree.syntax(path), defaultdict[str, str](str)
+        for node in root.find_all(kind="class_definition") if root else ():
+            if name := node.field("name"):
+                classes[name.text()] += f"{node.text()}\n"
+        return classes
 
     def _is_supplied(self, owner: str, name: str) -> bool:
-        outside = rf"(?<!\bself)\.{name} *=[^=]|[\"']{name}[\"']"
-        inside = rf"def {name}\b|self\.{name}\b(?= *[:,=])|^\s+{name} *[:=]"
-        found = self._search(rf"{outside}|{inside}|\b{owner}\b")
-        if any(re.fullmatch(outside, match.text) for match in found):
+        lines = "\n".join(self._lines.get(name, ()))
+        if re.search(rf"(?<!\bself)\.{name} *=[^=]|[\"']{name}[\"']", lines):
             return True
-        heir = re.compile(rf"class \w+(?:\[.*?\])?\(([^)]*\b{owner}\b[^)]*)")
-        users = {match.path for match in found if match.text == owner}
-        bases = [b for path in users for b in heir.findall(self._head.tree.text(path) or "")]
+        bases = [each for each in self._bases if owner in each and re.search(rf"\b{owner}\b", each)]
         # Beside another base, it is a mixin.
         mixed = any("," in each.strip().rstrip(",") for each in bases)
-        return mixed or (bool(bases) and any(match.text != owner for match in found))
+        inside = rf"(?m)def {name}\b|self\.{name}\b(?= *[:,=])|^\s+{name} *[:=]"
+        return mixed or bool(bases and re.search(inside, lines))
+
+    @cached_property
+    def _lines(self) -> dict[str, list[str]]:
+        """The lines that have each suspect name, from one search however many there are."""
+        lines = defaultdict(list)
+        pattern = rf"\b{any_of(self._suspects)}\b"
+        for match in self._head.tree.search(pattern, ["*.py"], whole_lines=True):
+            for name in self._suspects.intersection(WORD.findall(match.text)):
+                lines[name].append(match.text)
+        return lines
+
+    @cached_property
+    def _bases(self) -> list[str]:
+        """What stands between the brackets of each class statement."""
+        tree = self._head.tree
+        found = tree.search(r"^\s*class \w.*\(", ["*.py"], whole_lines=True)
+        wrapped = {match.path for match in found if ")" not in match.text}
+        texts = [*(match.text for match in found), *(tree.text(path) or "" for path in wrapped)]
+        return [bases for text in texts for bases in BASES.findall(text)]
 
 
 def _is_near(name: str, real: Iterable[str]) -> bool:

@@ -33,14 +33,19 @@ SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|fixtures?|resources|cases)/|(^|/)
 
 class Judge:
     def __init__(
-        self, workspace: Workspace, head: Modules, present: Collection[str], causes: Causes
+        self,
+        workspace: Workspace,
+        head: Modules,
+        present: Collection[str],
+        causes: Causes,
+        found: Collection[Diagnostic],
     ) -> None:
         self._workspace = workspace
         self._head = head
         self._causes = causes
         self._intent = Intent(workspace)
         self._callees = Callees(head, present)
-        self._typos = Typos(head, self._callees)
+        self._typos = Typos(head, self._callees, found)
         # A patch alone does not say which other files exist.
         self._partial = any(file.partial for file in workspace.change.files)
 
