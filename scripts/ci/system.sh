@@ -2,7 +2,8 @@
 # Installs the Debian packages that the tests need, where their programs are missing.
 set -euo pipefail
 
-declare -A packages=([make]=make [git]=git [bwrap]=bubblewrap [npm]=npm [chromium]=chromium)
+declare -A packages=([make]=make [git]=git [bwrap]=bubblewrap [npm]=npm [chromium]=chromium
+  [cc]=gcc [cargo-clippy]=rust-clippy)
 missing=()
 for program in "${!packages[@]}"; do
   command -v "$program" >/dev/null || missing+=("${packages[$program]}")

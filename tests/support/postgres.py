@@ -6,7 +6,6 @@ is the server, one for each test process.
 
 import itertools
 import os
-import pwd
 import shutil
 import subprocess
 import tempfile
@@ -17,6 +16,8 @@ import psycopg
 import pytest
 
 PROGRAMS = Path(__file__).parents[2] / ".tools/postgres/bin"
+# PostgreSQL refuses to run as root, and another account may not be able to enter this checkout.
+AS_USER = ["unshare", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
 
 
 class Postgres:
@@ -24,11 +25,6 @@ class Postgres:
         # Not under pytest's folder: the path of a socket is short, and only its owner may enter.
         self.folder = Path(tempfile.mkdtemp(prefix="diffproof-pg-", dir="/tmp"))
         self._numbers = itertools.count()
-        self._account = {}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            nobody = pwd.getpwnam("nobody")
-            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
-            self._account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
     def __enter__(self):
         self._run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
@@ -64,12 +60,11 @@ class Postgres:
 
     def _run(self, program, *args):
         done = subprocess.run(
-            [PROGRAMS / program, "-D", "data", *args],
+            [*AS_USER, PROGRAMS / program, "-D", "data", *args],
             cwd=self.folder,
             env={"PATH": os.defpath},
             capture_output=True,
             check=False,
-            **self._account,
         )
         assert not done.returncode, done.stdout + done.stderr
 
