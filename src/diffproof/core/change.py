@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+Content = Literal["text", "binary", "symlink", "submodule", "lfs", "oversize"]
+
 
 class Target(Struct, frozen=True, kw_only=True):
     """A change as the user names it."""
@@ -42,7 +44,7 @@ class FileChange(Struct, frozen=True, kw_only=True):
     path: str  # At head; for a deleted file, at base.
     old_path: str | None  # At base; None for a new file.
     status: Literal["added", "modified", "deleted", "renamed"]
-    content: Literal["text", "binary", "symlink", "submodule", "lfs", "oversize"] = "text"
+    content: Content = "text"
     hunks: tuple[Hunk, ...] = ()
     # Only the lines of a patch are known, and the others read as blank.
     partial: bool = False

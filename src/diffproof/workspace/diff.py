@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from diffproof.core.change import FileChange, Hunk
+from diffproof.core.change import Content, FileChange, Hunk
 from diffproof.core.errors import ToolError, UsageError
 from diffproof.core.limits import MAX_CHANGED_FILES
 from diffproof.workspace.scratch import Entry, Scratch, path_text
@@ -15,7 +15,6 @@ LFS_POINTER = b"version https://git-lfs."
 GIT_CRYPT = b"\0GITCRYPT"
 ABSENT = "000000"
 
-Content = Literal["text", "binary", "symlink", "submodule", "lfs", "oversize"]
 SPECIAL_MODES: dict[str, Content] = {"120000": "symlink", "160000": "submodule"}
 
 
