@@ -165,7 +165,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _read(self):
         if self.headers.get("Transfer-Encoding") != "chunked":
-            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = self.rfile.read(size := int(self.headers.get("Content-Length", 0)))
+            if len(body) < size:  # The client was killed between its headers and its body.
+                raise ConnectionResetError
+            return body
         chunks = []
         while not chunks or chunks[-1]:
             chunks.append(self.rfile.read(int(self.rfile.readline(), 16)))
