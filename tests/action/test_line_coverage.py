@@ -6,7 +6,7 @@ from support.github.workflow import pull_event, run_action
 LCOV = "TN:\nSF:/home/runner/work/shop/shop/tax.py\nDA:1,1\nDA:2,3\nDA:3,0\nDA:4,0\nend_of_record\n"
 COBERTURA = """<?xml version="1.0" ?>
 <!DOCTYPE coverage SYSTEM "coverage-04.dtd">
-<coverage><sources><source>/work/shop</source></sources><packages><package><classes>
+<coverage><sources><source>/srv/shop</source></sources><packages><package><classes>
 <class filename="tax.py"><lines><line number="1" hits="1"/><line number="2" hits="1"/>
 <line number="3" hits="0"/><line number="4" hits="0"/></lines></class>
 </classes></package></packages></coverage>
