@@ -21,7 +21,7 @@ from pathlib import Path
 from inputs import git
 from timing import BIN, alternately, once
 
-from diffproof.app import indexing
+from diffproof.app.index import indexing
 from diffproof.app.options import Options
 from diffproof.impact.languages import language
 from diffproof.store import words

@@ -1,6 +1,6 @@
 import pytest
 
-from diffproof.app.commit_message import review_message
+from diffproof.app.commits.commit_message import review_message
 from diffproof.app.options import Options
 from support.hooked import TOKEN
 

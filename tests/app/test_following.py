@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from diffproof.app.identity import identified
 from diffproof.app.options import Options
-from diffproof.app.pull_review import History, review_pull
+from diffproof.app.pulls.pull_review import History, review_pull
+from diffproof.app.reviewing.identity import identified
 from diffproof.core.change import Target
 from diffproof.core.finding import Finding
 from diffproof.github.pulls import Pull

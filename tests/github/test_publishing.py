@@ -2,8 +2,8 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from diffproof.app.publication import Poster, publication
-from diffproof.app.pull_review import Reviewed
+from diffproof.app.pulls.publication import Poster, publication
+from diffproof.app.pulls.pull_review import Reviewed
 from diffproof.core.finding import Citation, Finding
 from diffproof.core.review import Coverage, Gap, Review
 from diffproof.github.anchors import Anchor

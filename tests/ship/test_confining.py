@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from diffproof.app.configuration import load_here
+from diffproof.app.setup.configuration import load_here
 from diffproof.ship import gate
 from diffproof.workspace import sandbox
 from support.github.routes.ci import Job

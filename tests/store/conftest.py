@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from diffproof.app.memory import Memory
+from diffproof.app.learning.memory import Memory
 from diffproof.store.access import URL_VARIABLE, Store
 from diffproof.store.records import Project
 from support.postgres import postgres, postgres_url  # noqa: F401

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from diffproof.app.memory import Memory
+from diffproof.app.learning.memory import Memory
 from diffproof.core.errors import UsageError
 from diffproof.store import notes, search, versions, words
 from diffproof.store.records import DAY, Note, Project, note_id

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from diffproof.app import feedback
-from diffproof.app import history as recorder
-from diffproof.app.memory import Memory
-from diffproof.app.naming import project_of
+from diffproof.app.learning import feedback
+from diffproof.app.learning import history as recorder
+from diffproof.app.learning.memory import Memory
+from diffproof.app.learning.naming import project_of
 from diffproof.app.options import Options
 from diffproof.app.review import review
 from diffproof.core.change import Target

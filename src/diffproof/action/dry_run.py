@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from diffproof.action import runner
-from diffproof.app.connection import reachable_host
 from diffproof.app.options import Options
+from diffproof.app.pulls.connection import reachable_host
 from diffproof.core.errors import UsageError
 from diffproof.github.fetching import Remote, fetch_pull, is_connected, is_shallow
 from diffproof.github.publishing import Publication, ids_of

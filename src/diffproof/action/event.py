@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from diffproof.action import dry_run
 from diffproof.action.inputs import Inputs
-from diffproof.app.connection import reachable_host
-from diffproof.app.pull_request import own_clone
+from diffproof.app.pulls.connection import reachable_host
+from diffproof.app.pulls.pull_request import own_clone
 from diffproof.core.errors import UsageError
 from diffproof.github.client import Client
 from diffproof.github.fetching import Remote, fetch_pull

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from diffproof.app.options import Options
-from diffproof.app.publication import Poster
+from diffproof.app.pulls.publication import Poster
 from diffproof.core.config import Layer, from_text, resolve
 from diffproof.core.errors import UsageError, unknown_name
 from diffproof.github.credentials import checked

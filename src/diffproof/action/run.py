@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from diffproof.action import dry_run, runner
 from diffproof.action.event import Asked, fetch, hears_commands, open_event
 from diffproof.action.inputs import read_inputs
-from diffproof.app import line_coverage, pull_commands
-from diffproof.app.publication import linker, publication
-from diffproof.app.pull_review import History, Reviewed, read_history, review_pull
+from diffproof.app.pulls import pull_commands
+from diffproof.app.pulls.publication import linker, publication
+from diffproof.app.pulls.pull_review import History, Reviewed, read_history, review_pull
+from diffproof.app.reviewing import line_coverage
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.gate import EXIT_CODES
 from diffproof.core.review import Review

@@ -8,7 +8,7 @@ from pathlib import Path
 from diffproof.action import runner
 from diffproof.action.event import fetch, open_event
 from diffproof.action.inputs import Inputs, read_inputs
-from diffproof.app import tool_installs
+from diffproof.app.setup import tool_installs
 from diffproof.core.change import Target
 from diffproof.core.errors import ToolError
 from diffproof.github.triggers import Ignored

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from diffproof.app.evidence import Evidence, gather
-from diffproof.app.keeping import keep
 from diffproof.app.options import Options
-from diffproof.app.report import assemble
-from diffproof.app.request import Request, prepare
-from diffproof.app.triage import triage
+from diffproof.app.reviewing.evidence import Evidence, gather
+from diffproof.app.reviewing.keeping import keep
+from diffproof.app.reviewing.report import assemble
+from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.triage import triage
 from diffproof.core.change import Target
 from diffproof.core.events import Emit, discard
 from diffproof.core.review import Opinion, Review
@@ -28,7 +28,7 @@ def conclude(request: Request, evidence: Evidence) -> Review:
 def consult(request: Request, evidence: Evidence) -> Opinion:
     if not request.models or not request.workspace.change.reviewable():
         return Opinion(findings=evidence.analysis.findings)
-    from diffproof.app.briefing import brief
+    from diffproof.app.reviewing.briefing import brief
     from diffproof.engine.run import run_recipe
 
     return run_recipe(brief(request, evidence), request.models, request.emit)

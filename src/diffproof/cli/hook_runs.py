@@ -49,7 +49,7 @@ def _pre_commit(folder: Path, arguments: Sequence[str], options: Options) -> int
 
 
 def _commit_msg(folder: Path, arguments: Sequence[str], options: Options) -> int:
-    from diffproof.app.commit_message import EMPTY, review_message
+    from diffproof.app.commits.commit_message import EMPTY, review_message
 
     file = _message_file(arguments)
     result = despite_settings(lambda chosen: review_message(folder, file, chosen), options, _warn)
@@ -63,7 +63,7 @@ def _commit_msg(folder: Path, arguments: Sequence[str], options: Options) -> int
 def _prepare_commit_msg(folder: Path, arguments: Sequence[str], options: Options) -> int:
     if any(arguments[1:]) or os.environ.get("PRE_COMMIT_COMMIT_MSG_SOURCE"):
         return 0
-    from diffproof.app.drafting import draft_message
+    from diffproof.app.commits.drafting import draft_message
 
     file = _message_file(arguments)
     with Display().progress() as progress:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from diffproof.app.options import Options
-from diffproof.app.tools import tool_states
+from diffproof.app.setup.tools import tool_states
 from diffproof.cli.display import say, say_json, say_table
 
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.app.configuration import read_file
+from diffproof.app.setup.configuration import read_file
 from diffproof.core.errors import UsageError
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from diffproof.app.configuration import read_file
+from diffproof.app.setup.configuration import read_file
 from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Status

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from diffproof.app.briefing import first_context
-from diffproof.app.configuration import load
-from diffproof.app.evidence import gather
 from diffproof.app.models import mode_of, model_name, open_models
 from diffproof.app.options import Options
-from diffproof.app.request import Request, prepare
 from diffproof.app.review import conclude
+from diffproof.app.reviewing.briefing import first_context
+from diffproof.app.reviewing.evidence import gather
+from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.setup.configuration import load
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError
 from diffproof.core.events import discard

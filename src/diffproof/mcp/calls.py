@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from diffproof.app.configuration import load_here
 from diffproof.app.options import QUICK, Options
-from diffproof.app.request import prepare
 from diffproof.app.review import review
+from diffproof.app.reviewing.request import prepare
+from diffproof.app.setup.configuration import load_here
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError
 from diffproof.core.events import Emit
@@ -20,7 +20,7 @@ from diffproof.store.records import Note
 from diffproof.workspace.repository import find_repository
 
 if TYPE_CHECKING:
-    from diffproof.app.memory import Memory
+    from diffproof.app.learning.memory import Memory
 
 
 def call(
@@ -37,7 +37,7 @@ def call(
             patch = Target(kind="patch", patch=given.diff.encode())
             return results.of_review(review(folder, patch, options, emit))
         case tools.ReviewPullRequest():
-            from diffproof.app.pull_request import review_pull_request
+            from diffproof.app.pulls.pull_request import review_pull_request
 
             reference = str(given.pull_request)
             return results.of_review(review_pull_request(folder, reference, options, emit))
@@ -106,7 +106,7 @@ def _impact(given: tools.Impact, folder: Path, options: Options) -> results.Affe
 
 @contextmanager
 def _memory(folder: Path, options: Options) -> Iterator["Memory"]:
-    from diffproof.app.memory import open_memory
+    from diffproof.app.learning.memory import open_memory
 
     if not load_here(folder, options).settings.memory:
         raise UsageError("Project memory is turned off.", "The user can set `memory` to true.")

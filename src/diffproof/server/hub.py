@@ -78,8 +78,8 @@ class Hub:
         if installation != OWN and (app := self.app()):
             return Client(self.host, installation_token(app, installation))
         if self._settings.local:
-            from diffproof.app.connection import connect
             from diffproof.app.options import Options
+            from diffproof.app.pulls.connection import connect
 
             return connect(Options())
         if not self.has_token:

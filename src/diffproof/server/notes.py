@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from diffproof.app import feedback
-from diffproof.app.memory import Memory
+from diffproof.app.learning import feedback
+from diffproof.app.learning.memory import Memory
 from diffproof.server.errors import found
 from diffproof.server.service import Service
 from diffproof.server.viewer import Viewer

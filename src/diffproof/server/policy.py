@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection
 
-from diffproof.app.configuration import check_names
+from diffproof.app.setup.configuration import check_names
 from diffproof.core.chat import Role
 from diffproof.core.config import KEYS, Layer, resolve
 from diffproof.core.errors import UsageError

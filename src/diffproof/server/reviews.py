@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
-from diffproof.app.naming import NOWHERE
+from diffproof.app.learning.naming import NOWHERE
 from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact
 from diffproof.core.review import Review

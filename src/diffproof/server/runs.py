@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from diffproof.app.naming import NOWHERE, project_of
+from diffproof.app.learning.naming import NOWHERE, project_of
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
 from diffproof.evals import comparison, measures

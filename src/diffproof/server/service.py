@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from diffproof.app import configuration
-from diffproof.app.connection import reachable_host
 from diffproof.app.models import check_models
 from diffproof.app.options import Options
+from diffproof.app.pulls.connection import reachable_host
+from diffproof.app.setup import configuration
 from diffproof.core.errors import UsageError
 from diffproof.github.host import configured_host
 from diffproof.llm.endpoints import is_loopback

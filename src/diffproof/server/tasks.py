@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from diffproof.app.naming import pull_name
+from diffproof.app.learning.naming import pull_name
 from diffproof.evals.cases import Case
 from diffproof.github.pulls import Pull
 from diffproof.github.triggers import Trigger

@@ -39,7 +39,7 @@ def trial_tree(session: Session, everything: bool) -> str:
 def drafted(session: Session, paths: Sequence[str]) -> str:
     """A message for what is staged."""
     if session.has_model:
-        from diffproof.app.drafting import draft_message
+        from diffproof.app.commits.drafting import draft_message
 
         try:
             if message := draft_message(session.root, session.options):

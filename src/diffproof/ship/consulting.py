@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from diffproof.app.briefing import brief
-from diffproof.app.evidence import Evidence
-from diffproof.app.request import Request, prepare
+from diffproof.app.reviewing.briefing import brief
+from diffproof.app.reviewing.evidence import Evidence
+from diffproof.app.reviewing.request import Request, prepare
 from diffproof.core.change import Target
 from diffproof.core.chat import Message, Prompt
 from diffproof.core.errors import ModelError

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from diffproof.app.request import Request
+from diffproof.app.reviewing.request import Request
 from diffproof.core.change import Target
 from diffproof.ship.failures import OF_LOGS, Remedy, recognise
 from diffproof.ship.session import Session

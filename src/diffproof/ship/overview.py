@@ -3,8 +3,8 @@
 import time
 from contextlib import closing
 
-from diffproof.app.naming import project_of
-from diffproof.app.status import Check
+from diffproof.app.learning.naming import project_of
+from diffproof.app.setup.status import Check
 from diffproof.core.errors import DiffproofError
 from diffproof.core.wording import count, some
 from diffproof.github import ci, proposals

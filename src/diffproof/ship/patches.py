@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from diffproof.app.report import POLICY_FILE
+from diffproof.app.reviewing.report import POLICY_FILE
 from diffproof.core.path_kinds import is_test, is_tooling
 from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.ship.bench import Bench

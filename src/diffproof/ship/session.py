@@ -10,10 +10,10 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.app.configuration import load_here
-from diffproof.app.connection import connect
 from diffproof.app.models import model_name
 from diffproof.app.options import Options
+from diffproof.app.pulls.connection import connect
+from diffproof.app.setup.configuration import load_here
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.redaction import redact
 from diffproof.core.review import Review

@@ -14,7 +14,6 @@ from diffproof.action import runner
 from diffproof.action.delegated.calling import call, mask, variable
 from diffproof.action.delegated.parcels import Parcels
 from diffproof.action.set_up import run_installer
-from diffproof.app import tool_installs
 from diffproof.app.delegated import analysis, ci
 from diffproof.app.delegated.messages import (
     ANSWER_PATH,
@@ -26,6 +25,7 @@ from diffproof.app.delegated.messages import (
     Order,
 )
 from diffproof.app.delegated.profiles import PROFILES
+from diffproof.app.setup import tool_installs
 from diffproof.core.errors import DiffproofError, ToolError, UsageError
 from diffproof.core.redaction import redact, redact_all
 from diffproof.github import dispatching

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.registry import OUTSIDE, analyse, join
-from diffproof.app import configuration
 from diffproof.app.delegated.messages import Analysed, Concealed, Order
 from diffproof.app.options import Options
+from diffproof.app.setup import configuration
 from diffproof.core.events import Emit, discard
 from diffproof.core.finding import Finding
 from diffproof.core.redaction import PLACEHOLDER

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from diffproof.analyzers import secrets
-from diffproof.app.commit_message import secrets_in
+from diffproof.app.commits.commit_message import secrets_in
 from diffproof.app.outgoing.commits import Outgoing
-from diffproof.app.request import Request
-from diffproof.app.triage import triage
+from diffproof.app.reviewing.request import Request
+from diffproof.app.reviewing.triage import triage
 from diffproof.core.finding import Finding
 from diffproof.core.secrets import find_secrets
 from diffproof.workspace.scratch import Scratch

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from diffproof.app.evidence import Evidence, gather
 from diffproof.app.options import Options
 from diffproof.app.outgoing.commits import Outgoing, Push, outgoing
 from diffproof.app.outgoing.leaks import leaks
-from diffproof.app.request import Request, prepare
 from diffproof.app.review import conclude
+from diffproof.app.reviewing.evidence import Evidence, gather
+from diffproof.app.reviewing.request import Request, prepare
 from diffproof.core.errors import DiffproofError
 from diffproof.core.events import Emit, Event, discard
 from diffproof.core.review import Gap, Review

@@ -6,17 +6,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from diffproof.analyzers.outside import catalog
-from diffproof.app.briefing import brief
-from diffproof.app.evidence import Evidence, gather
-from diffproof.app.keeping import keep
 from diffproof.app.models import NO_MODEL
 from diffproof.app.options import Options
 from diffproof.app.project.health import summarise
 from diffproof.app.project.risks import survey
 from diffproof.app.project.whole import CODE, History, only, recent_history, regraded, whole_tree
-from diffproof.app.report import assemble
-from diffproof.app.request import Request
-from diffproof.app.triage import triage
+from diffproof.app.reviewing.briefing import brief
+from diffproof.app.reviewing.evidence import Evidence, gather
+from diffproof.app.reviewing.keeping import keep
+from diffproof.app.reviewing.report import assemble
+from diffproof.app.reviewing.request import Request
+from diffproof.app.reviewing.triage import triage
 from diffproof.core.change import FileChange
 from diffproof.core.chat import Models, estimate_tokens
 from diffproof.core.errors import ModelError

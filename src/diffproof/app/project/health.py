@@ -7,8 +7,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from diffproof.analyzers.registry import BUILT_IN, start
-from diffproof.app import last_review
-from diffproof.app.evidence import Evidence
 from diffproof.app.options import QUICK, Options
 from diffproof.app.project import trend
 from diffproof.app.project.risks import Risks, survey
@@ -20,9 +18,11 @@ from diffproof.app.project.whole import (
     scope_of,
     whole_tree,
 )
-from diffproof.app.report import assemble
-from diffproof.app.request import Request
-from diffproof.app.triage import triage
+from diffproof.app.reviewing import last_review
+from diffproof.app.reviewing.evidence import Evidence
+from diffproof.app.reviewing.report import assemble
+from diffproof.app.reviewing.request import Request
+from diffproof.app.reviewing.triage import triage
 from diffproof.core.events import Emit, discard
 from diffproof.core.finding import SEVERITIES, Finding, by_importance
 from diffproof.core.health import (

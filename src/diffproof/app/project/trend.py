@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.app.request import Request
+from diffproof.app.reviewing.request import Request
 from diffproof.core.finding import Finding
 from diffproof.core.health import Health, Trend
 from diffproof.workspace.files import write_whole

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from diffproof.app.commits.staging import focused, stage, staged_by
 from diffproof.app.options import Options
 from diffproof.app.review import review
-from diffproof.app.staging import focused, stage, staged_by
 from diffproof.cli.display import Display, display_options, say
 from diffproof.cli.options import review_options
 from diffproof.core.errors import ToolError

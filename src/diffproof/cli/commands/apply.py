@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from diffproof.app.apply import MAX_ROUNDS, apply, offered
+from diffproof.app.commits.apply import MAX_ROUNDS, apply, offered
 from diffproof.app.options import Options
-from diffproof.app.suggestions import suggested_lines
+from diffproof.app.reviewing.suggestions import suggested_lines
 from diffproof.cli.display import Display, confirm, display_options, say
 from diffproof.cli.options import review_options, yes_option
 from diffproof.core.finding import Finding

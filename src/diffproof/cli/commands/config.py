@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from diffproof.app.configuration import load_here
 from diffproof.app.options import Options
+from diffproof.app.setup.configuration import load_here
 from diffproof.cli.display import say, say_json, say_table
 from diffproof.cli.options import config_option, json_option
 from diffproof.core.config import KEYS
@@ -61,7 +61,7 @@ def get(key: str) -> None:
 @click.argument("value")
 def set_(key: str, value: str) -> None:
     """Set a value in your own config. Lists take commas; tables take `roles.judge.model`."""
-    from diffproof.app.user_config import set_value
+    from diffproof.app.setup.user_config import set_value
 
     say(f"Set {key} in {set_value(key, value)}.")
 
@@ -70,7 +70,7 @@ def set_(key: str, value: str) -> None:
 @key_argument
 def unset(key: str) -> None:
     """Remove a value from your own config."""
-    from diffproof.app.user_config import unset_value
+    from diffproof.app.setup.user_config import unset_value
 
     say(f"Removed {key} from {unset_value(key)}.")
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from diffproof.app import dismissals, last_review
+from diffproof.app.learning import dismissals
+from diffproof.app.reviewing import last_review
 from diffproof.cli.display import say, say_json, say_table
 from diffproof.cli.options import json_option
 from diffproof.core.errors import UsageError

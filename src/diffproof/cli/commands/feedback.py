@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from diffproof.app import feedback
-from diffproof.app.naming import project_of
+from diffproof.app.learning import feedback
+from diffproof.app.learning.naming import project_of
 from diffproof.app.options import Options
 from diffproof.cli.display import say, say_json, say_table
 from diffproof.cli.options import json_option

@@ -36,8 +36,8 @@ def install(names: tuple[str, ...], mode: str | None) -> int:
 
     Exits 1, and says what to add, where something else decides which hooks run.
     """
-    from diffproof.app.configuration import check_names
     from diffproof.app.hooks import installing
+    from diffproof.app.setup.configuration import check_names
     from diffproof.core.settings import Settings
 
     check_names(Settings(mode=mode))

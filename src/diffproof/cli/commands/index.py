@@ -17,8 +17,8 @@ from diffproof.render import safe
 from diffproof.render.progress import Bar
 
 if TYPE_CHECKING:
-    from diffproof.app.code_search import Hit
-    from diffproof.app.indexing import Indexed
+    from diffproof.app.index.code_search import Hit
+    from diffproof.app.index.indexing import Indexed
 
 PREVIEW_LINES = 4
 
@@ -41,7 +41,7 @@ def command(
     extra it is also by meaning, and the first run downloads a small model. Exits 3 if the words
     were indexed but the embeddings could not be made.
     """
-    from diffproof.app import indexing
+    from diffproof.app.index import indexing
 
     folder, options = Path.cwd(), Options()
     if clear:

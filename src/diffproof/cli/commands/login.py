@@ -22,7 +22,7 @@ def command(with_token: bool, client_id: str | None) -> None:
     GITHUB_TOKEN or the GitHub CLI's token is used where there is one. Otherwise the token is kept
     in the system keyring, or in a file that only you can read.
     """
-    from diffproof.app import connection
+    from diffproof.app.pulls import connection
 
     if not with_token and (greeting := connection.signed_in()):
         say(greeting)

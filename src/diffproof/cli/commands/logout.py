@@ -8,6 +8,6 @@ from diffproof.cli.display import say
 @click.command()
 def command() -> None:
     """Remove the GitHub token that `diffproof login` stored."""
-    from diffproof.app.connection import log_out
+    from diffproof.app.pulls.connection import log_out
 
     say(log_out())

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 from msgspec.structs import asdict, replace
 
-from diffproof.app import memory_file
+from diffproof.app.learning import memory_file
 from diffproof.app.options import Options
 from diffproof.cli.display import confirm, say, say_json, say_table
 from diffproof.cli.options import choice, json_option, yes_option
@@ -21,7 +21,7 @@ from diffproof.workspace.files import write_whole
 from diffproof.workspace.repository import require_repository
 
 if TYPE_CHECKING:
-    from diffproof.app.memory import Memory
+    from diffproof.app.learning.memory import Memory
 
 BACKEND = "memory_backend"
 # Free text may start with a dash.
@@ -287,7 +287,7 @@ def rollback(name: str, yes: bool) -> None:
 
 @contextmanager
 def _opened(backend: str | None = None) -> Iterator["Memory"]:
-    from diffproof.app.memory import open_memory
+    from diffproof.app.learning.memory import open_memory
 
     backend = backend or click.get_current_context().meta.get(BACKEND)
     with open_memory(Path.cwd(), Options(flags={BACKEND: backend} if backend else {})) as memory:
@@ -298,7 +298,7 @@ def _opened(backend: str | None = None) -> Iterator["Memory"]:
 
 @contextmanager
 def _versioned() -> Iterator["Memory"]:
-    from diffproof.app.memory import EngramMemory
+    from diffproof.app.learning.memory import EngramMemory
 
     with _opened() as memory:
         if isinstance(memory, EngramMemory):

@@ -60,16 +60,16 @@ def command(
     _check(targets | {"--staged": staged or None, "--commit-msg": commit_msg}, paths, head, post)
     post_to_issue = None
     if issue is not None:
-        from diffproof.app.issues import open_issue
+        from diffproof.app.pulls.issues import open_issue
 
         post_to_issue = click.get_current_context().with_resource(open_issue(folder, issue))
     with display.progress() as progress:
         if pr is not None:
-            from diffproof.app.pull_request import review_pull_request
+            from diffproof.app.pulls.pull_request import review_pull_request
 
             result = review_pull_request(folder, pr, options, progress.emit, post=post)
         elif commit_msg:
-            from diffproof.app.commit_message import review_message
+            from diffproof.app.commits.commit_message import review_message
 
             result = review_message(folder, commit_msg, options)
         else:

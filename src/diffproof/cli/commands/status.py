@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from diffproof.app.options import Options
-from diffproof.app.status import status
+from diffproof.app.setup.status import status
 from diffproof.cli.display import say_json, say_table
 from diffproof.cli.options import json_option, review_options
 from diffproof.cli.shipping import Terminal

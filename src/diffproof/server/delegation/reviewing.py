@@ -7,7 +7,7 @@ from msgspec import Struct
 from diffproof.app.delegated.analysis import SHARED_SETTINGS
 from diffproof.app.delegated.messages import Analysed, Failed, Order
 from diffproof.app.options import Options
-from diffproof.app.request import Request
+from diffproof.app.reviewing.request import Request
 from diffproof.core.review import Analysis
 from diffproof.github.open_checks import OpenCheck
 from diffproof.server import policy

@@ -4,8 +4,9 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from diffproof.app import indexing, pull_commands
-from diffproof.app.memory import Memory
+from diffproof.app.index import indexing
+from diffproof.app.learning.memory import Memory
+from diffproof.app.pulls import pull_commands
 from diffproof.core.errors import ToolError
 from diffproof.core.redaction import redact_all
 from diffproof.evals import runner

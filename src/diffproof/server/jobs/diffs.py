@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from diffproof.app.naming import NOWHERE
+from diffproof.app.learning.naming import NOWHERE
 from diffproof.app.review import review as run_review
 from diffproof.core.change import Target
 from diffproof.core.review import Review

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from diffproof.app import pull_commands
-from diffproof.app.publication import Poster, publication
-from diffproof.app.pull_review import Reviewed, read_history, review_pull
+from diffproof.app.pulls import pull_commands
+from diffproof.app.pulls.publication import Poster, publication
+from diffproof.app.pulls.pull_review import Reviewed, read_history, review_pull
 from diffproof.core.errors import UsageError
 from diffproof.core.wording import minute
 from diffproof.github import open_checks

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from itertools import islice
 
-from diffproof.app.memory import Memory
-from diffproof.app.naming import pull_name
+from diffproof.app.learning.memory import Memory
+from diffproof.app.learning.naming import pull_name
 from diffproof.github import installations
 from diffproof.github.errors import Denied
 from diffproof.github.triggers import Trigger

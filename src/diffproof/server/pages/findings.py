@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from msgspec import Struct
 
-from diffproof.app import dismissals
+from diffproof.app.learning import dismissals
 from diffproof.core.errors import UsageError
 from diffproof.core.finding import Finding
 from diffproof.server import notes, reviews

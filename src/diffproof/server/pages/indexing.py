@@ -4,7 +4,7 @@ import re
 
 from fastapi import APIRouter, Response
 
-from diffproof.app.naming import NOWHERE
+from diffproof.app.learning.naming import NOWHERE
 from diffproof.server import runs
 from diffproof.server.pages import preferences
 from diffproof.server.pages.rendering import Fields, Visit, onward, read

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from diffproof.app.naming import NOWHERE
+from diffproof.app.learning.naming import NOWHERE
 from diffproof.server import notes, reviews
 from diffproof.server.notes import NewNote
 from diffproof.server.pages.rendering import Fields, Visit, onward, read

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from diffproof.app import configuration, user_config
 from diffproof.app.models import check_models
 from diffproof.app.options import Options
+from diffproof.app.setup import configuration, user_config
 from diffproof.core.config import Config, Layer, from_text, resolve
 from diffproof.server.service import NOT_FOR_JOBS, Service
 from diffproof.workspace.folders import config_file

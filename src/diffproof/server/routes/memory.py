@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from diffproof.app import feedback
+from diffproof.app.learning import feedback
 from diffproof.server import notes
 from diffproof.server.access import Server, Who
 from diffproof.server.api import Api, Size

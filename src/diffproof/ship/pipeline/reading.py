@@ -8,7 +8,7 @@ import yaml
 from msgspec import Struct
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from diffproof.app.configuration import read_file
+from diffproof.app.setup.configuration import read_file
 from diffproof.core.errors import UsageError, not_utf8, unknown_name
 from diffproof.ship.pipeline import conditions
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from diffproof import __version__
-from diffproof.app.configuration import REPOSITORY_FILE, read_file
+from diffproof.app.setup.configuration import REPOSITORY_FILE, read_file
 from diffproof.core.errors import UsageError
 from diffproof.ship.setup.stacks import Stack
 

@@ -1,0 +1,1 @@
+"""On the way to a commit: staging, suggestions applied, and the message."""

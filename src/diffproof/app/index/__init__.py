@@ -1,0 +1,1 @@
+"""The code index: building it and searching it."""

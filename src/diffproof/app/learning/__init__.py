@@ -1,0 +1,1 @@
+"""What outlasts a review: its record, notes, feedback and dismissals."""

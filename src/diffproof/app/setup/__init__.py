@@ -1,0 +1,1 @@
+"""Settings and tools: where they come from and what is missing."""
