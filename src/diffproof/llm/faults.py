@@ -1,13 +1,12 @@
 """What a server's refusal means, and what cures it."""
 
-import math
 import re
-import time
 from typing import Any
 
 import msgspec
 
 from diffproof.core.redaction import PLACEHOLDER, redact
+from diffproof.core.retry_after import retry_after
 from diffproof.llm.endpoints import Endpoint
 from diffproof.llm.transport import Response
 from diffproof.llm.wire import Fault, Feature, Json, as_text
@@ -66,7 +65,7 @@ def fault(endpoint: Endpoint, response: Response, request: Json | None = None) -
             if re.search(lacking, words) and re.search(used, sent):
                 return Fault(problem, lacks=feature)
     if status in (200, 408, 409, 429) or status >= 500:
-        wait = _retry_after(response.headers)
+        wait = retry_after(response.headers)
         return Fault(
             problem,
             "Try again later, or add `fallback_models`.",
@@ -118,17 +117,3 @@ def _error(data: bytes) -> Any:
 
 def _message(error: Any) -> str:
     return str((error.get("message") if isinstance(error, dict) else error) or "")
-
-
-def _retry_after(headers: dict[str, str]) -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    given = headers.get("retry-after", "")
-    try:
-        seconds = float(given)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(given).timestamp() - time.time()
-        except ValueError:
-            return None
-    return max(seconds, 0) if math.isfinite(seconds) else None
