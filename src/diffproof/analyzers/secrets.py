@@ -1,5 +1,9 @@
 """Secrets that the change adds to any text file, skipped ones included."""
 
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
 from diffproof.analyzers.baseline import Problem, introduced
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.nearby import changed_text
@@ -15,6 +19,7 @@ REAL = (
 )
 MARGIN = 5  # How far a name may stand from its value.
 SAMPLE = "It is in a test or an example, so it may be made up. If it opens anything, revoke it."
+REWORD = "Anyone who can read the history can use it. Reword the message."
 
 
 def run(job: Job) -> Analysis:
@@ -31,6 +36,12 @@ def run(job: Job) -> Analysis:
     base = [problem for path in old_paths for problem in _problems(workspace.base, path)]
     findings = introduced(workspace, head, base)
     return Analysis(findings=tuple(findings), tools=("secrets",) if written else ())
+
+
+def in_message(message: str, where: str) -> Iterator[Finding]:
+    """Those in the message of a commit or a tag."""
+    for secret in find_secrets(message):
+        yield replace(_finding(secret, where), title=f"{secret.what} in a message", message=REWORD)
 
 
 def _worth_reading(head: Tree, file: FileChange) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from diffproof.analyzers import secrets
 from diffproof.app.options import Options
 from diffproof.app.setup.configuration import load, read_file
 from diffproof.core.errors import UsageError, not_utf8
@@ -13,7 +14,6 @@ from diffproof.core.gate import decide
 from diffproof.core.limits import MAX_PATCH_BYTES, MB
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Coverage, Deliberation, Review
-from diffproof.core.secrets import find_secrets
 from diffproof.core.settings import Settings
 from diffproof.workspace.policy import Folder
 from diffproof.workspace.repository import Repository, find_repository
@@ -46,7 +46,7 @@ def review_message(folder: Path, file: Path, options: Options) -> Review:
     policy = Folder(repository.root if repository else folder.resolve())
     settings = load(policy, repository, options).settings
     message = stored(text, _comment_prefix(repository, text))
-    found = [*secrets_in(message, file.name), *_wording(message, file.name, settings)]
+    found = [*secrets.in_message(message, file.name), *_wording(message, file.name, settings)]
     coverage = (Coverage(file.name, "reviewed"),)
     verdict = decide(found, coverage, (), Deliberation(), settings)
     review = Review(
@@ -66,21 +66,6 @@ def stored(text: str, comment: str | None) -> str:
     """Without all below the scissors, and with comments blanked so that lines keep their place."""
     lines = re.split(SCISSORS, text, maxsplit=1)[0].split("\n")
     return "\n".join("" if comment and line.startswith(comment) else line for line in lines)
-
-
-def secrets_in(message: str, where: str) -> Iterator[Finding]:
-    for secret in find_secrets(message):
-        yield Finding(
-            path=where,
-            line=secret.line,
-            end_line=secret.end_line,
-            severity=secret.severity,
-            category="secret",
-            rule=f"secrets/{secret.name}",
-            title=f"{secret.what} in a message",
-            message="Anyone who can read the history can use it. Reword the message.",
-            sources=("secrets",),
-        )
 
 
 def _comment_prefix(repository: Repository | None, text: str) -> str | None:

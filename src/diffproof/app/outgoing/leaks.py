@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from diffproof.analyzers import secrets
-from diffproof.app.commits.commit_message import secrets_in
 from diffproof.app.outgoing.commits import Outgoing
 from diffproof.app.reviewing.request import Request
 from diffproof.app.reviewing.triage import triage
@@ -43,7 +42,7 @@ def leaks(request: Request, outgoing: Outgoing, reported: Iterable[Finding]) -> 
 def _in_messages(scratch: Scratch, oids: Sequence[str]) -> Iterator[Finding]:
     for oid in oids:
         message = decode(scratch.blob(oid).data).partition("\n\n")[2]
-        yield from secrets_in(message, f"message of {oid[:10]}")
+        yield from secrets.in_message(message, f"message of {oid[:10]}")
 
 
 def _suspects(scratch: Scratch, commits: Sequence[str]) -> Iterator[str]:
