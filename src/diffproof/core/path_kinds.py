@@ -4,10 +4,12 @@ import re
 
 TEST = (
     r"(?i:(^|/)_*(tests?|specs?|testing|e2e|cypress|mocks?|bench(es|marks?)?|t/\w+)_*/"
-    r"|(^|/)(\w+[_-]tests?/|(test[_-]|conftest\.|tests?\.)[^/]*$)"
-    r"|[._-](tests?|spec|stories)\.\w+$)|(Tests?|IT)\.(java|kt|cs)$"
+    r"|(^|/)(\w+[_-]tests?/|test[_-]?(util|helper)s?/|(test[_-]|conftest\.|tests?\.)[^/]*$)"
+    r"|[._-](tests?|test-d|spec|stories)\.\w+$)"
+    r"|(Tests?|IT)\.(java|kt|cs|scala|swift|php|groovy)$"
     r"|(^|/)[a-z]{3,}(?<!con)(?<!pro)[Tt]ests?/"  # httptest/, androidTest/
 )
+TEST_AFFIX = r"^test_|(_tests?|Tests?|_spec)$"
 FIXTURE = r"(?i)(^|[/_-])(fixtures?|test[_-]?(data|cases)|snapshots?|golden|corpus|cassettes)_*/"
 EXAMPLE = (
     r"(?i)(^|/)(docs?|examples?|samples?|demos?)/|[._-](example|sample|template|dist)(\.\w+)?$"
@@ -29,7 +31,13 @@ def is_fixture(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
+    """A test or a benchmark, or code or data that only they use."""
     return re.search(TEST, path) is not None or is_fixture(path)
+
+
+def subject(path: str) -> str:
+    """The name of a file, or of the one that it tests: `cart` for test_cart.py or cart.spec.ts."""
+    return re.sub(TEST_AFFIX, "", path.rpartition("/")[2].partition(".")[0])
 
 
 def is_example(path: str) -> bool:
