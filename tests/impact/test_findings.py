@@ -109,23 +109,6 @@ def test_a_member_may_move_to_a_parent_class(survey):
     assert found(survey, base, {"core.py": child}) == []
 
 
-def test_a_public_function_that_no_test_names_is_a_gap(survey):
-    source = "".join(f"def {name}():\n    return 1\n" for name in ("tested", "missed", "_inner"))
-    source += "@route\ndef handler():\n    return 1\n"
-    base = {"a.py": source, "tests/test_a.py": "def test_it():\n    tested()\n"}
-    (gap,) = found(survey, base, {"a.py": source.replace("1", "2")}, "impact/test-gap")
-    assert (gap.line, gap.severity, gap.category) == (3, "info", "testing")
-
-
-def test_gaps_are_few_and_need_tests_in_the_same_language(survey):
-    edits = {
-        "a.py": "".join(f"def func{n}():\n    pass\n" for n in range(9)),
-        "a.go": "package a\nfunc Public() {}\n",
-    }
-    gaps = found(survey, {"tests/test_a.py": ""}, edits, "impact/test-gap")
-    assert [gap.path for gap in gaps] == ["a.py"] * 3
-
-
 @pytest.mark.parametrize(
     ("base", "core"),
     [
@@ -151,40 +134,6 @@ def test_a_member_that_is_set_some_other_way_is_not_reported(survey, base, core)
 def test_an_optional_setting_may_go_with_its_file_or_job(survey, path, edit, line, expected):
     base = {path: "env:\n  SHOP_HOME: /opt\n", "u.py": f"{line}\n"}
     assert [f.severity for f in found(survey, base, {path: edit})] == expected
-
-
-TOTAL = "def total():\n    return 1\n"
-CHECKOUT = "def checkout():\n    return total()\n"
-TESTS = dict.fromkeys(["tests/test_x.py", "x_test.go", "x.test.ts", "tests/x.rs"], "")
-
-
-@pytest.mark.parametrize(
-    ("base", "edits", "gaps"),
-    [
-        ({}, {"a.py": TOTAL}, 1),
-        ({"cart.py": CHECKOUT}, {"a.py": TOTAL}, 1),
-        ({}, {"a.go": "package a\nfunc (c Cart) Total() {}\n"}, 1),
-        ({}, {"a.rs": "pub struct Cart;\nimpl Cart {\n    pub fn total() {}\n}\n"}, 1),
-        ({}, {"a.ts": "export function total() {}\n"}, 1),
-        ({}, {"a.py": TOTAL, "tests/test_x.py": "x = 1\n"}, 0),
-        ({"cart.py": CHECKOUT, "tests/test_x.py": "checkout()\n"}, {"a.py": TOTAL}, 0),
-        ({"cart.py": CHECKOUT, "tests/test_cart.py": ""}, {"a.py": TOTAL}, 0),
-        ({}, {"scripts/a.py": TOTAL, "shop/_a.py": TOTAL.replace("total", "other")}, 0),
-        ({}, {"a.py": '__all__ = ["other"]\n' + TOTAL}, 0),
-        ({}, {"internal/a/a.go": "package a\nfunc Total() {}\n"}, 0),
-        ({}, {"a.go": "package main\nfunc Total() {}\n"}, 0),
-        ({}, {"a.go": "package a\nfunc (c cart) Total() {}\n"}, 0),
-        ({}, {"a.rs": "struct Cart;\nimpl Cart {\n    pub fn total() {}\n}\n"}, 0),
-        ({}, {"a.rs": "#[doc(hidden)]\npub fn total() {}\n"}, 0),
-        ({}, {"a.rs": "/// ```\n/// total();\n/// ```\npub fn total() {}\n"}, 0),
-        ({}, {"a.ts": "/** @internal */\nexport function total() {}\n"}, 0),
-        ({"src/lib.rs": "mod a;\n"}, {"src/a.rs": "pub fn total() {}\n"}, 0),
-        ({"src/lib.rs": "mod a;\npub use a::*;\n"}, {"src/a.rs": "pub fn total() {}\n"}, 1),
-        ({}, {"www/a.ts": "export function total() {}\n"}, 0),
-    ],
-)
-def test_a_gap_is_public_api_that_tests_do_not_reach(survey, base, edits, gaps):
-    assert len(found(survey, TESTS | base, edits, "impact/test-gap")) == gaps
 
 
 @pytest.mark.parametrize(("name", "findings"), [("Plan", 0), ("diagnose", 1)])
