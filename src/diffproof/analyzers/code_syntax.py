@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 DANGLING = r"\s(=|\+|-|&&|\|\||==)\s*[;,)]|[=:]\s+=\s|\(\s*,"
 NOT_CODE = r""""[^"]*"|'[^']*'|`[^`]*`|//.*"""
 FLOW = r"@(no)?flow\b|(?m:^import type(of)? )"
-TEMPLATE = r"\{%[- ]|<%[-= ]|\{\{[#/]\w|\{\{ ?\.[A-Z]|\{\{ ?cookiecutter"
+TEMPLATE = (
+    r"\{%[- ]|<%[-= ]|\{\{([#/]\w|-\s|/\*| ?\.[A-Z]| ?cookiecutter| ?(end|else) ?\}\})|\s-\}\}"
+)
+# Code has these braces too, but then it does not parse with a name in their place.
+PLACEHOLDER = r"\$?\{\{[^{}\n]*\}\}"
 SCRIPT_GAPS = (
     r"\b(using|accessor)\b|\b(assert|with) ?\{|import (defer|source) |export \w+ from|&[\w\s]"
     r"(?<!&&.)|::|\|>|^\s*\[.*\.\.\."
@@ -46,7 +50,7 @@ def code_fault(tree: Tree, path: str) -> Fault | None:
         return redeclaration(root, language)
     # Files named .js often hold Flow or TypeScript for a compiler to remove.
     typed = language == "javascript" and (re.search(FLOW, text) or not _faulty(parse(text, "tsx")))
-    if typed or re.search(TEMPLATE, text):
+    if typed or _is_template(text, language):
         return None
     # The parser may give up on a whole file, and the smallest error is the nearest to the cause.
     at_line = {node.range().start.line + 1: node for node in sorted(nodes, key=_height)[::-1]}
@@ -57,6 +61,11 @@ def code_fault(tree: Tree, path: str) -> Fault | None:
     reason = "unexpected code" if node.kind() == "ERROR" else f"'{node.kind()}' is missing"
     believed = all(_is_believed(fault, tree.lines(path), language) for fault in nodes)
     return Fault(line, reason, sure=believed or bool(dangling) or _is_unbalanced(root))
+
+
+def _is_template(text: str, language: str) -> bool:
+    filled, places = re.subn(PLACEHOLDER, "value", text)
+    return bool(re.search(TEMPLATE, text) or (places and not _faulty(parse(filled, language))))
 
 
 def _is_believed(fault: "SgNode", lines: list[str], language: str) -> bool:
