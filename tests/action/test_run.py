@@ -253,6 +253,24 @@ def test_an_outage_of_github_never_passes(github, shop):
     assert (done.exit, done.outputs["status"], done.outputs["gate"]) == (3, "incomplete", "fail")
 
 
+def test_a_run_that_cannot_finish_leaves_no_earlier_pass_standing(shop):
+    pull = shop.open_pull(CLEAN)
+    run_action(pull_event(pull))
+    shop.push({".diffproof.toml": "ignor = []\n"})
+    run_action(comment_event(pull, "maintainer", "/diffproof review"))
+    assert [run["conclusion"] for run in shop.check_runs] == ["success", "failure"]
+    assert "ignor" in shop.check_runs[-1]["output"]["summary"]
+
+
+def test_a_dismissal_late_in_a_long_thread_counts(shop):
+    pull = shop.open_pull({"shop/new.py": broken("alpha")})
+    run_action(pull_event(pull))
+    finding = shop.check_runs[-1]["annotations"][0]["message"].split()[-1]
+    for words in [*["Why?"] * 90, f"/diffproof dismiss {finding}"]:
+        pull.comment("maintainer", words, pull.threads[0])
+    assert run_action(pull_event(pull)).exit == 0
+
+
 @pytest.mark.parametrize(
     ("given", "words"),
     [

@@ -4,7 +4,7 @@ import pytest
 from jsonschema import ValidationError
 
 from diffproof.core.errors import UsageError
-from diffproof.github import device_flow
+from diffproof.github import ci, device_flow, proposals
 from diffproof.github.apps import app_token, installation_token
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied, GitHubError, RateLimited, Unavailable
@@ -49,6 +49,42 @@ def test_a_secondary_rate_limit_is_waited_out(
     github.fail("/user", status, message, headers)
     assert client.get("/user")["login"] == "maintainer"
     assert waits == [wait]
+
+
+@pytest.mark.parametrize(
+    ("error", "headers", "wait"),
+    [
+        ({"message": "You have exceeded a secondary rate limit."}, {"Retry-After": 7}, 7),
+        ({"type": "RATE_LIMITED"}, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 1}, 1),
+    ],
+)
+def test_graphql_gives_its_rate_limits_with_status_200(github, client, waits, error, headers, wait):
+    github.fail("graphql", 200, {"errors": [error]}, headers)
+    assert client.graphql("query { __typename }") == {"__typename": "Query"}
+    assert waits == [wait]
+
+
+def test_a_write_that_speaks_of_a_rate_limit_is_sent_once(github, client):
+    spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 1}
+    github.fail("issues", 201, {"title": '"RATE_LIMIT" is unused'}, spent, times=3)
+    client.write("POST", "/repos/acme/shop/issues")
+    assert len(github.calls) == 1
+
+
+def test_a_workflow_starts_on_a_server_that_cannot_name_the_run(github, shop, client):
+    shop.push({".github/workflows/deploy.yml": "on: workflow_dispatch\n"})
+    github.fail(
+        "dispatches", 422, 'Invalid request.\n\n"return_run_details" is not a permitted key.'
+    )
+    assert ci.dispatch(client, shop.name, "deploy.yml", "main", {}) is None
+    assert [run.body for run in github.state["dispatched"]] == [{"ref": "main"}]
+
+
+@pytest.mark.parametrize("method", ["squash", "merge", "rebase"])
+def test_a_merge_is_of_a_kind_that_the_repository_allows(github, shop, client, method):
+    pull, shop.merge_methods = shop.open_pull({"a": ""}), {method}
+    proposals.merge(client, proposals.get(client, shop.name, pull.number), pull.head)
+    assert pull.merged and github.calls[-1].body["merge_method"] == method
 
 
 def test_retries_are_bounded(github, client):

@@ -102,7 +102,7 @@ def test_nothing_is_posted_beside_the_actions_review(github, shop, home):
     pull = shop.open_pull({"shop/new.py": broken("alpha")})
     run_action(pull_event(pull))
     done = diffproof("review", "--pr", pull.url, "--post", cwd=home, env=github.env())
-    assert done.returncode == 2 and "github-actions already posts" in done.stderr
+    assert done.returncode == 2 and "github-actions[bot] already posts" in done.stderr
     assert (len(pull.threads), len(pull.comments), shop.statuses) == (1, 1, [])
 
 
@@ -117,6 +117,29 @@ def test_a_pasted_token_is_checked_kept_used_and_removed(github, pull, home):
     assert json.loads(report)["status"] == "failed"
     assert "Removed" in diffproof("logout", cwd=home).stdout
     assert not file.exists()
+
+
+def test_signing_in_replaces_a_stored_token_that_has_expired(github, home):
+    diffproof("login", cwd=home, stdin=github.token())
+    github.tokens.clear()
+    assert diffproof("login", "--client-id", CLIENT_ID, cwd=home).returncode == 0
+    (file,) = home.glob(".config/diffproof/tokens/*")
+    assert file.read_text() in github.tokens
+    assert "401" in diffproof("login", cwd=home, env=github.env("expired")).stderr
+
+
+def test_signing_out_removes_a_damaged_token(github, home):
+    diffproof("login", cwd=home, stdin=github.token())
+    (file,) = home.glob(".config/diffproof/tokens/*")
+    file.write_text("")
+    assert "Removed" in diffproof("logout", cwd=home).stdout
+    assert not file.exists()
+
+
+def test_a_server_that_is_not_the_api_signs_no_one_in(github, home):
+    github.fail("/user", 404, "Not Found")
+    assert diffproof("login", cwd=home, stdin=github.token()).returncode == 2
+    assert not list(home.glob(".config/diffproof/tokens/*"))
 
 
 def test_the_keyring_is_preferred(github, home, tmp_path):

@@ -170,6 +170,11 @@ def test_a_users_token_sets_a_status_in_place_of_a_check_run(github, shop, pull)
     ]
 
 
+def test_a_status_has_no_emoji(github, shop, pull):
+    post(pull, [], github.token(), reasons=("\U0001f41b.py was not read",))
+    assert "?.py was not read" in shop.statuses[0]["description"]
+
+
 def test_a_suggestion_that_cannot_be_shown_exactly_is_not_offered(pull):
     post(pull, [finding(1, suggestion="x = '\u202e'"), finding(2, suggestion="x = '```'\n")])
     assert "suggestion\n" not in pull.threads[0].body

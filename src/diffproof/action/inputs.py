@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from diffproof.action.runner import variable
 from diffproof.app.options import Options
 from diffproof.app.pulls.publication import Poster
 from diffproof.core.config import Layer, from_text, resolve
@@ -39,13 +40,14 @@ class Inputs(Struct, frozen=True, kw_only=True):
 
 
 def read_inputs() -> Inputs:
-    event, payload = _required("GITHUB_EVENT_NAME"), _payload(_required("GITHUB_EVENT_PATH"))
+    event = variable("GITHUB_EVENT_NAME", "Outside a GitHub workflow, use `diffproof review --pr`.")
+    payload = _payload(variable("GITHUB_EVENT_PATH"))
     if event == "pull_request_target":
         raise UsageError(
             "diffproof does not run on `pull_request_target`, which gives secrets to any fork.",
             "Use `pull_request`. For a fork, a maintainer then comments `/diffproof review`.",
         )
-    repo = _required("GITHUB_REPOSITORY")
+    repo = variable("GITHUB_REPOSITORY")
     if not re.fullmatch(NAME, repo):
         raise UsageError("GITHUB_REPOSITORY is not OWNER/NAME.")
     token = _secret("github-token") or os.environ.get("GITHUB_TOKEN", "").strip()
@@ -78,7 +80,7 @@ def read_inputs() -> Inputs:
 def _options() -> Options:
     given = {name.replace("-", "_"): _input(name) for name in SETTINGS}
     # In a workflow file, a list is as often written down the page as with commas.
-    flags = {k: from_text(k, re.sub(r",?\s*\n\s*", ",", v)) for k, v in given.items() if v}
+    flags = {k: from_text(k, v.replace("\n", ",")) for k, v in given.items() if v}
     # Checked here, so that an error names the input.
     resolve([Layer(f"the input `{k.replace('_', '-')}`", {k: v}) for k, v in flags.items()])
     if _input("enable-memory"):
@@ -115,8 +117,8 @@ def _input(name: str) -> str:
 def _secret(name: str) -> str:
     """Read once, so that no child process inherits it."""
     value = _input(name)
-    for variable in _variables(name):
-        os.environ.pop(variable, None)
+    for spelling in _variables(name):
+        os.environ.pop(spelling, None)
     return value
 
 
@@ -133,15 +135,6 @@ def _number(name: str, default: float, most: float) -> float:
     if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) or float(text) > most:
         raise UsageError(f"The input `{name}` is '{text}'.", f"Give a number from 0 to {most:g}.")
     return float(text)
-
-
-def _required(name: str) -> str:
-    if value := os.environ.get(name, "").strip():
-        return value
-    raise UsageError(
-        f"{name} is not set.",
-        "`diffproof action` runs in a GitHub workflow; elsewhere, use `diffproof review --pr`.",
-    )
 
 
 def _payload(path: str) -> Any:

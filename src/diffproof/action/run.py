@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -15,9 +16,11 @@ from diffproof.app.pulls.pull_review import History, Reviewed, read_history, rev
 from diffproof.app.reviewing import line_coverage
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.gate import EXIT_CODES
+from diffproof.core.redaction import redact
 from diffproof.core.review import Review
+from diffproof.github.checks import Check, conclude
 from diffproof.github.client import Client
-from diffproof.github.errors import Denied
+from diffproof.github.errors import Denied, GitHubError
 from diffproof.github.fetching import Remote
 from diffproof.github.publishing import Publication, publish
 from diffproof.github.triggers import Ignored
@@ -37,7 +40,7 @@ def run(dry: bool) -> int:
             code = _skip(asked.reason) if isinstance(asked, Ignored) else _handle(asked)
     except DiffproofError as error:
         runner.set_outputs(NOTHING | {"status": "incomplete", "gate": "fail"})
-        runner.add_summary(f"## diffproof could not finish\n\n{safe.markdown(str(error))}")
+        runner.add_summary(_unfinished(error))
         runner.announce("error", str(error))
         if isinstance(error, UsageError):
             raise
@@ -49,19 +52,41 @@ def _handle(asked: Asked) -> int:
     if asked.trigger.command.name == "help":
         _acknowledge(asked, pull_commands.HELP)
         return _skip("the comment is not one of the commands")
-    repository, remote = fetch(asked)
-    reviewed = _review(asked, repository, remote)
-    review, link = reviewed.review, linker(asked.host, asked.pull)
-    # First, so that the review is not lost if GitHub is down.
-    runner.add_summary(markdown.render(review, link=link, limit=runner.SUMMARY_LIMIT))
-    url = ""
-    if asked.trigger.command.name != "explain":  # A question changes nothing.
-        poster = replace(asked.inputs.poster, commands=hears_commands(asked, repository))
-        url = _publish(asked.client, publication(asked.host, reviewed, poster))
+    try:
+        reviewed, url = _review_and_publish(asked)
+    except DiffproofError as error:
+        _fail_check(asked, error)
+        raise
     _acknowledge(asked, pull_commands.answer(asked.host, asked.trigger, reviewed))
-    runner.log(f"diffproof {verdict(review)} {url}".rstrip())
-    runner.set_outputs(_outputs(review) | {"review-url": url})
-    return EXIT_CODES[review.status]
+    runner.log(f"diffproof {verdict(reviewed.review)} {url}".rstrip())
+    runner.set_outputs(_outputs(reviewed.review) | {"review-url": url})
+    return EXIT_CODES[reviewed.review.status]
+
+
+def _review_and_publish(asked: Asked) -> tuple[Reviewed, str]:
+    repository, remote = fetch(asked)
+    reviewed, link = _review(asked, repository, remote), linker(asked.host, asked.pull)
+    # First, so that the review is not lost if GitHub is down.
+    runner.add_summary(markdown.render(reviewed.review, link=link, limit=runner.SUMMARY_LIMIT))
+    if asked.trigger.command.name == "explain":  # A question changes nothing.
+        return reviewed, ""
+    poster = replace(asked.inputs.poster, commands=hears_commands(asked, repository))
+    return reviewed, _publish(asked.client, publication(asked.host, reviewed, poster))
+
+
+def _fail_check(asked: Asked, error: DiffproofError) -> None:
+    """Or an earlier pass would stand, and neither an advisory nor a comment's job shows it."""
+    if asked.client and asked.trigger.command.name != "explain":
+        poster, title = asked.inputs.poster, "incomplete: the review could not finish"
+        check = Check(
+            name=poster.name, conclusion="failure", title=title, summary=_unfinished(error)
+        )
+        with suppress(GitHubError):
+            conclude(asked.client, asked.pull, poster.scope, check)
+
+
+def _unfinished(error: DiffproofError) -> str:
+    return f"## diffproof could not finish\n\n{safe.markdown(redact(str(error))[:2000])}"
 
 
 def _review(asked: Asked, repository: Repository, remote: Remote) -> Reviewed:

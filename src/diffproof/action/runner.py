@@ -1,4 +1,4 @@
-"""What the Action tells the runner: outputs, the job summary, annotations and the log."""
+"""Talking to the runner: its variables, outputs, the job summary, annotations and the log."""
 
 import os
 import secrets
@@ -7,12 +7,23 @@ from pathlib import Path
 
 import click
 
+from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact
 from diffproof.github.checks import Annotation
 from diffproof.render import safe
 
 SUMMARY_LIMIT = 250_000  # Characters, of up to four bytes each; a step may write 1 MiB.
 LEVELS = {"failure": "error", "warning": "warning", "notice": "notice"}
+
+
+def variable(name: str, remedy: str = "Run this as a step of a GitHub workflow.") -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise UsageError(f"{name} is not set.", remedy)
+
+
+def mask(secret: str) -> None:
+    click.echo(f"::add-mask::{secret}")
 
 
 def log(text: str) -> None:
@@ -50,7 +61,7 @@ def _escaped(text: str) -> str:
     return safe.terminal(redact(text)).replace("%", "%25").replace("\n", "%0A")
 
 
-def _append(variable: str, text: str) -> None:
-    if path := os.environ.get(variable):
+def _append(name: str, text: str) -> None:
+    if path := os.environ.get(name):
         with Path(path).open("a", encoding="utf-8") as file:
             file.write(text)

@@ -23,12 +23,12 @@ def install_tools(folder: Path, dry: bool) -> int:
     changed = False
     for name, steps in _plan(read_inputs(), folder, dry).items():
         runner.log(f"{'Would install' if dry else 'Installing'} {name}")
-        try:
-            for argv in () if dry else steps:
-                run_installer(argv, folder)
-            changed = not dry
-        except ToolError as error:
-            runner.announce("warning", f"{name} was not installed, so it will not run. {error}")
+        if dry:
+            continue
+        if (problem := install(steps, folder)) is None:
+            changed = True
+        else:
+            runner.announce("warning", f"{name} was not installed, so it will not run. {problem}")
     if changed:
         programs = sorted(str(link.readlink()) for link in (folder / "bin").iterdir())
         runner.set_outputs({"key": hashlib.sha256(repr(programs).encode()).hexdigest()[:16]})
@@ -46,12 +46,22 @@ def _plan(inputs: Inputs, folder: Path, dry: bool) -> dict[str, list[list[str]]]
     return tool_installs.plan(root, target, inputs.options, folder)
 
 
-def run_installer(argv: list[str], folder: Path) -> None:
-    if argv[0] == "micromamba" and not shutil.which("micromamba"):
-        # GitHub's runners come with conda instead.
-        conda = shutil.which("conda") or f"{os.environ.get('CONDA', '')}/bin/conda"
-        argv = [conda, *argv[1:], "--override-channels"]
-    # Not in the checkout, where an installer would read the pull request's .npmrc.
-    done = process.run(argv, cwd=folder, timeout=TIMEOUT)
-    if done.returncode:
-        raise ToolError(done.stderr.decode(errors="replace").strip()[-500:])
+def install(steps: list[list[str]], folder: Path) -> str | None:
+    """Why the tool could not be installed, if it could not."""
+    for argv in steps:
+        try:
+            # Not in the checkout, where an installer would read the pull request's .npmrc.
+            done = process.run(_on_a_runner(argv), cwd=folder, timeout=TIMEOUT)
+        except ToolError as error:
+            return str(error)
+        if done.returncode:
+            return done.stderr.decode(errors="replace").strip()[-500:]
+    return None
+
+
+def _on_a_runner(argv: list[str]) -> list[str]:
+    """GitHub's runners come with conda in place of micromamba."""
+    if argv[0] != "micromamba" or shutil.which("micromamba"):
+        return argv
+    conda = shutil.which("conda") or f"{os.environ.get('CONDA', '')}/bin/conda"
+    return [conda, *argv[1:], "--override-channels"]

@@ -71,7 +71,6 @@ def create_release(client: Client, repo: str, tag: str, commit: str) -> str:
 
 def recent_authors(client: Client, repo: str, branch: str, path: str) -> list[str]:
     """The people behind the last commits to a file, one entry for each commit."""
-    query: dict[str, str | int] = {"sha": branch, "path": path, "per_page": 20}
-    commits = client.send("GET", f"{client.host.api}/repos/{repo}/commits", params=query).json()
+    commits = client.get(f"/repos/{repo}/commits", sha=branch, path=path, per_page=20)
     authors = (commit["author"] or {} for commit in commits)
     return [author["login"] for author in authors if author.get("type") == "User"]

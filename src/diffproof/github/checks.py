@@ -1,6 +1,7 @@
 """The check run that a branch rule can require."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -32,16 +33,26 @@ class Check(Struct, frozen=True, kw_only=True):
     annotations: tuple[Annotation, ...] = ()
 
 
-def conclude(client: Client, pull: Pull, scope: str, check: Check, url: str) -> None:
+def conclude(client: Client, pull: Pull, scope: str, check: Check, url: str = "") -> None:
     """Only Apps and Actions may write check runs; any other token sets a commit status."""
+    url = url or f"{client.host.web}/{pull.repo}/commit/{pull.head}"
     try:
         _check_run(client, pull, scope, check, url)
     except Denied:
         state = "success" if check.conclusion in ("success", "neutral") else "failure"
-        status = {"state": state, "context": check.name, "description": check.title[:140]}
-        client.write(
-            "POST", f"/repos/{pull.repo}/statuses/{pull.head}", status | {"target_url": url}
-        )
+        set_status(client, pull, check.name, state, check.title, url)
+
+
+def set_status(client: Client, pull: Pull, name: str, state: str, title: str, url: str) -> None:
+    # GitHub refuses a description that has a four-byte character, such as an emoji.
+    description = "".join(c if c <= "\uffff" else "?" for c in title[:140])
+    status = {"state": state, "context": name, "description": description, "target_url": url}
+    client.write("POST", f"/repos/{pull.repo}/statuses/{pull.head}", status)
+
+
+def runs_named(client: Client, pull: Pull, name: str) -> Iterator[Any]:
+    path = f"/repos/{pull.repo}/commits/{pull.head}/check-runs"
+    return client.pages(path, "check_runs", check_name=name, filter="all")
 
 
 def _check_run(client: Client, pull: Pull, scope: str, check: Check, url: str) -> None:
@@ -70,7 +81,6 @@ def _check_run(client: Client, pull: Pull, scope: str, check: Check, url: str) -
 
 
 def _latest(client: Client, pull: Pull, scope: str, name: str) -> Any:
-    path = f"/repos/{pull.repo}/commits/{pull.head}/check-runs"
-    runs = client.pages(path, "check_runs", check_name=name, filter="all")
+    runs = runs_named(client, pull, name)
     ours = (run for run in runs if (run["external_id"] or "").rpartition(" ")[0] == scope)
     return max(ours, key=lambda run: run["id"], default=None)

@@ -105,10 +105,15 @@ def workflows(client: Client, repo: str) -> dict[str, int]:
 def dispatch(
     client: Client, repo: str, workflow: str, ref: str, inputs: Mapping[str, str]
 ) -> int | None:
-    """The id of the run that it starts. An older Enterprise Server does not tell."""
+    """The id of the run that it starts. An older Enterprise Server refuses to be asked for it."""
     path = f"/repos/{repo}/actions/workflows/{quote(workflow, safe='')}/dispatches"
-    given = {"inputs": dict(inputs)} if inputs else {}
-    reply = client.write("POST", path, {"ref": ref, "return_run_details": True, **given})
+    body = {"ref": ref, "inputs": dict(inputs)} if inputs else {"ref": ref}
+    try:
+        reply = client.write("POST", path, {**body, "return_run_details": True})
+    except GitHubError as error:
+        if error.status != 422 or "return_run_details" not in error.problem:
+            raise
+        reply = client.write("POST", path, body)
     return int(reply["workflow_run_id"]) if reply else None
 
 

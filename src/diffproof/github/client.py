@@ -4,9 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
+from msgspec import Struct
+
 from diffproof import __version__
 from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact
+from diffproof.core.retry_after import retry_after
 from diffproof.github.errors import Denied, GitHubError, RateLimited, Unavailable
 from diffproof.github.host import Host
 
@@ -24,7 +28,24 @@ REMEDIES = {
     403: "Check the token's permissions.",
     404: "Check the name; for a private repository, run `diffproof login` or set GITHUB_TOKEN.",
 }
-GRAPHQL_STATUSES = {"FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "NOT_FOUND": 404}
+GRAPHQL_STATUSES = {
+    None: 502,  # A failure within GitHub comes without a type.
+    "FORBIDDEN": 403,
+    "INSUFFICIENT_SCOPES": 403,
+    "NOT_FOUND": 404,
+    "RATE_LIMIT": 429,
+    "RATE_LIMITED": 429,
+}
+
+
+class Detail(Struct, frozen=True):
+    type: str | None = None
+    message: str | None = None
+
+
+class Complaint(Struct, frozen=True):
+    message: str | None = None
+    errors: list[Detail | str] | str = []
 
 
 class Client:
@@ -63,7 +84,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def get(self, path: str, **params: str | int) -> Any:
+    def get(self, path: str, /, **params: str | int) -> Any:
         return _json(self.send("GET", self.host.api + path, params=params))
 
     def write(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Any:
@@ -81,13 +102,14 @@ class Client:
 
     def graphql(self, query: str, **variables: Any) -> Any:
         body = {"query": query, "variables": variables}
-        reply = _json(self.send("POST", self.host.graphql, body=body, repeatable=_reads(query)))
-        if errors := reply.get("errors"):
-            # A failure within GitHub comes without a type.
-            kind = errors[0].get("type")
-            status = GRAPHQL_STATUSES.get(kind, 422) if kind else 502
-            raise _refusal(status, "a GraphQL call", errors[0].get("message", ""))
-        return reply["data"]
+        reads = query.lstrip().startswith("query")
+        response = self.send("POST", self.host.graphql, body=body, repeatable=reads)
+        return _object(response, "data")["data"]
+
+    def oauth(self, path: str, **body: str) -> dict[str, Any]:
+        """A step of signing in. These are on the site, and their errors come with status 200."""
+        headers = {"Accept": "application/json"}
+        return _object(self.send("POST", self.host.web + path, body=body, headers=headers))
 
     def send(
         self,
@@ -132,54 +154,65 @@ class Client:
             response = self._http.request(
                 method, url, params=params or None, json=body, headers=headers
             )
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             # The error's own words can quote a header.
             problem = f"No answer from {self.host.name} ({type(error).__name__})."
             raise Unavailable(0, problem, "Check the network and GITHUB_API_URL.") from None
-        if (seconds := _wait(response)) is not None:
+        status, message = _outcome(response, graphql=url == self.host.graphql)
+        if status < 300:
+            return response
+        if (seconds := _wait(status, message, response.headers)) is not None:
             raise RateLimited(seconds)
-        if response.is_error:
-            call = f"{method} {response.request.url.path}"
-            raise _refusal(response.status_code, call, _message(response))
-        return response
-
-
-def _reads(query: str) -> bool:
-    return query.lstrip().startswith("query")
+        call = f"{method} {response.request.url.path}"
+        problem = f"GitHub answered {status} to {call}: {redact(message)[:500].rstrip('.')}."
+        kind = Unavailable if status >= 500 else Denied if status in (403, 404) else GitHubError
+        raise kind(status, problem, REMEDIES.get(status, ""))
 
 
 def _json(response: "httpx2.Response") -> Any:
     try:
         return response.json() if response.content else None
-    except ValueError:
-        problem = f"{response.url.host} did not answer as GitHub's API does."
-        raise GitHubError(response.status_code, problem, "Check GITHUB_API_URL.") from None
+    except (ValueError, RecursionError):
+        raise _not_github(response) from None
 
 
-def _wait(response: "httpx2.Response") -> float | None:
-    """How long a rate limit asks us to wait, if the response is one."""
-    headers, status = response.headers, response.status_code
-    spent = headers.get("x-ratelimit-remaining") == "0"
-    # GraphQL reports its limit with status 200.
-    if status not in (403, 429) and not (spent and b'"RATE_LIMIT' in response.content):
-        return None
-    if headers.get("retry-after", "").isdecimal():
-        return float(headers["retry-after"])
-    if spent and headers.get("x-ratelimit-reset", "").isdecimal():
-        return max(float(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
-    return 60 if status == 429 or "rate limit" in response.text.lower() else None
+def _object(response: "httpx2.Response", *keys: str) -> dict[str, Any]:
+    reply = _json(response)
+    if not isinstance(reply, dict) or not all(map(reply.get, keys)):
+        raise _not_github(response)
+    return reply
 
 
-def _message(response: "httpx2.Response") -> str:
+def _not_github(response: "httpx2.Response") -> GitHubError:
+    problem = f"{response.url.host} did not answer as GitHub's API does."
+    return GitHubError(response.status_code, problem, "Check GITHUB_API_URL.")
+
+
+def _outcome(response: "httpx2.Response", *, graphql: bool) -> tuple[int, str]:
+    """The status, or the one that a GraphQL error stands for, and GitHub's words for it."""
+    status = response.status_code
+    if response.is_success and not graphql:
+        return status, ""
     try:
-        reply = response.json()
-        details = [e.get("message") if isinstance(e, dict) else e for e in reply.get("errors", [])]
-        return "; ".join(filter(None, [reply.get("message"), *details]))
-    except (ValueError, AttributeError):
-        return response.reason_phrase
+        said = msgspec.json.decode(response.content, type=Complaint)
+    except (ValueError, RecursionError):
+        return status, response.reason_phrase
+    listed = [said.errors] if isinstance(said.errors, str) else said.errors
+    details = [Detail(message=one) if isinstance(one, str) else one for one in listed]
+    message = "; ".join(filter(None, [said.message, *(one.message for one in details)]))
+    if response.is_success and details:
+        limited = "secondary rate limit" in message.lower()
+        status = 429 if limited else GRAPHQL_STATUSES.get(details[0].type, 422)
+    return status, message or response.reason_phrase
 
 
-def _refusal(status: int, call: str, message: str) -> GitHubError:
-    problem = f"GitHub answered {status} to {call}: {redact(message)[:500].rstrip('.')}."
-    kind = Unavailable if status >= 500 else Denied if status in (403, 404) else GitHubError
-    return kind(status, problem, REMEDIES.get(status, ""))
+def _wait(status: int, message: str, headers: Mapping[str, str]) -> float | None:
+    """How long a rate limit asks us to wait, if the refusal is one."""
+    if status not in (403, 429):
+        return None
+    if (seconds := retry_after(headers)) is not None:
+        return seconds
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - time.time(), 0) + 1
+    return 60 if status == 429 or "rate limit" in message.lower() else None

@@ -1,11 +1,11 @@
-"""What has been said on a pull request, by us and by others. One call reads all of it."""
+"""What has been said on a pull request, by us and by others."""
 
 from typing import Any
 
 from msgspec import Struct
 
 from diffproof.github.client import Client
-from diffproof.github.markers import ReplyMark, SummaryMark, ThreadMark, read_mark
+from diffproof.github.markers import MARKER, ReplyMark, SummaryMark, ThreadMark, read_mark
 from diffproof.github.pulls import MayWrite, Pull
 from diffproof.github.triggers import read_command
 
@@ -16,15 +16,15 @@ QUERY = """query($owner: String!, $name: String!, $number: Int!, $comments: Stri
     headRefOid
     comments(first: 100, after: $comments) {
       pageInfo { hasNextPage endCursor }
-      nodes { fullDatabaseId url body viewerDidAuthor author { __typename login } }
+      nodes { fullDatabaseId id url body isMinimized viewerDidAuthor author { __typename login } }
     }
     reviewThreads(first: 100, after: $reviewThreads) {
       pageInfo { hasNextPage endCursor }
       nodes {
         id isResolved resolvedBy { login } viewerCanResolve viewerCanUnresolve
-        comments(first: 50) {
-          nodes { fullDatabaseId id url body viewerDidAuthor author { login } }
-        }
+        comments(first: 100) { nodes {
+          fullDatabaseId id url body isMinimized viewerDidAuthor author { __typename login }
+        } }
       }
     }
   } }
@@ -33,19 +33,29 @@ QUERY = """query($owner: String!, $name: String!, $number: Int!, $comments: Stri
 
 class Comment(Struct, frozen=True, kw_only=True):
     id: int
+    node: str  # Its id for GraphQL.
     url: str
     body: str
-    author: str
+    author: str  # As REST spells it, so that a bot is never taken for the user of its name.
     ours: bool
-    by_bot: bool
+    folded: bool
+
+    @property
+    def by_bot(self) -> bool:
+        return self.author.endswith("[bot]")
+
+    def is_trusted(self, may_write: MayWrite) -> bool:
+        """Whether its marker counts. Anyone can paste one, so only ours and a writer's do."""
+        return bool(MARKER.match(self.body)) and (
+            self.ours or (not self.by_bot and may_write(self.author))
+        )
 
 
 class Thread(Struct, frozen=True, kw_only=True):
-    """The thread of one of our findings."""
+    """The thread of a finding that we posted, or that a writer did with `--post`."""
 
     id: str
-    comment_id: str  # Both ids are GraphQL's.
-    body: str
+    comment: Comment  # The first.
     mark: ThreadMark
     resolved: bool
     resolver: str
@@ -58,13 +68,17 @@ class Thread(Struct, frozen=True, kw_only=True):
 
 
 class Conversation(Struct, frozen=True):
-    head: str = ""
-    comments: tuple[Comment, ...] = ()
-    replies: tuple[Comment, ...] = ()  # Within review threads.
-    threads: tuple[Thread, ...] = ()
+    head: str
+    comments: tuple[Comment, ...]
+    replies: tuple[Comment, ...]  # Within review threads.
+    threads: tuple[Thread, ...]
+    may_write: MayWrite
 
     def summaries(self, scope: str) -> list[tuple[Comment, SummaryMark]]:
-        marks = ((c, read_mark(c.body, SummaryMark)) for c in self.comments if c.ours)
+        """Ours and those of writers, with the one that is in force first."""
+        trusted = [comment for comment in self.comments if comment.is_trusted(self.may_write)]
+        trusted.sort(key=lambda comment: (comment.folded, not comment.ours))
+        marks = ((comment, read_mark(comment.body, SummaryMark)) for comment in trusted)
         return [(comment, mark) for comment, mark in marks if mark and mark.scope == scope]
 
     def other_reviewer(self, scope: str) -> str:
@@ -76,7 +90,7 @@ class Conversation(Struct, frozen=True):
     def answered(self, mark: ReplyMark) -> bool:
         return any(c.ours and read_mark(c.body, ReplyMark) == mark for c in self.comments)
 
-    def dismissals(self, may_write: MayWrite) -> dict[str, str]:
+    def dismissals(self) -> dict[str, str]:
         """Why each finding is dismissed, by the start of its id.
 
         The commands themselves are the record, so one holds even if its own run never happened.
@@ -84,22 +98,22 @@ class Conversation(Struct, frozen=True):
         found = {}
         for comment in (*self.comments, *self.replies):
             command = read_command(comment.body)
-            if command and command.name == "dismiss" and may_write(comment.author):
+            if command and command.name == "dismiss" and self.may_write(comment.author):
                 reason = f": {command.reason}" if command.reason else ""
                 found[command.finding] = f"dismissed by {comment.author}{reason}"
         return found
 
-    def resolutions(self, may_write: MayWrite) -> dict[str, str]:
+    def resolutions(self) -> dict[str, str]:
         """The findings whose thread a maintainer resolved. An outside author can resolve too."""
         return {
             id_: f"resolved by {thread.resolver}"
             for thread in self.threads
-            if thread.mark.state == "open" and thread.resolver and may_write(thread.resolver)
+            if thread.mark.state == "open" and thread.resolver and self.may_write(thread.resolver)
             for id_ in thread.mark.ids
         }
 
 
-def read_conversation(client: Client, pull: Pull) -> Conversation:
+def read_conversation(client: Client, pull: Pull, may_write: MayWrite) -> Conversation:
     owner, name = pull.repo.split("/")
     nodes: dict[str, list[Any]] = {"comments": [], "reviewThreads": []}
     cursors: dict[str, str] = {}
@@ -117,30 +131,32 @@ def read_conversation(client: Client, pull: Pull) -> Conversation:
         head=page["headRefOid"],
         comments=tuple(map(_comment, nodes["comments"])),
         replies=tuple(_comment(c) for thread in threads for c in thread["comments"]["nodes"]),
-        threads=tuple(filter(None, map(_thread, threads))),
+        threads=tuple(filter(None, (_thread(node, may_write) for node in threads))),
+        may_write=may_write,
     )
 
 
 def _comment(node: Any) -> Comment:
+    author = node["author"] or {"__typename": "User", "login": "ghost"}
     return Comment(
         id=int(node["fullDatabaseId"]),
+        node=node["id"],
         url=node["url"],
         body=node["body"],
-        author=(node["author"] or {}).get("login", "ghost"),
+        author=author["login"] + ("[bot]" if author["__typename"] == "Bot" else ""),
         ours=node["viewerDidAuthor"],
-        by_bot=(node["author"] or {}).get("__typename") == "Bot",
+        folded=node["isMinimized"],
     )
 
 
-def _thread(node: Any) -> Thread | None:
-    first = next(iter(node["comments"]["nodes"]), None)
-    mark = first and first["viewerDidAuthor"] and read_mark(first["body"], ThreadMark)
+def _thread(node: Any, may_write: MayWrite) -> Thread | None:
+    first = next(map(_comment, node["comments"]["nodes"]), None)
+    mark = first and first.is_trusted(may_write) and read_mark(first.body, ThreadMark)
     if not first or not mark:
         return None
     return Thread(
         id=node["id"],
-        comment_id=first["id"],
-        body=first["body"],
+        comment=first,
         mark=mark,
         resolved=node["isResolved"],
         resolver=(node["resolvedBy"] or {}).get("login", ""),

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -13,8 +12,10 @@ from msgspec import Struct
 from diffproof.core.errors import UsageError
 from diffproof.github.host import Host
 from diffproof.workspace import process
+from diffproof.workspace.files import write_whole
 from diffproof.workspace.folders import APP, config_file
 
+VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN")
 KEYRING = "the system keyring"
 
 
@@ -28,12 +29,15 @@ class Credential(Struct, frozen=True):
 
 def checked(token: str, source: str) -> Credential:
     if not re.fullmatch(r"[!-~]+", token.strip()):
-        raise UsageError(f"The token from {source} is not one word of plain letters and digits.")
+        raise UsageError(
+            f"The token from {source} is not one word of plain letters and digits.",
+            "Copy it again. `diffproof login --with-token` replaces a stored one.",
+        )
     return Credential(token.strip(), source)
 
 
 def find(host: Host) -> Credential | None:
-    for name in ("GITHUB_TOKEN", "GH_TOKEN"):
+    for name in VARIABLES:
         if os.environ.get(name, "").strip():
             return checked(os.environ[name], name)
     return _stored(host) or _from_gh(host)
@@ -50,10 +54,7 @@ def store(host: Host, token: str) -> str:
             file.unlink(missing_ok=True)
             return KEYRING
     try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:  # Mode 0600.
-            draft.write(token)
-        Path(draft.name).replace(file)
+        write_whole(file, token.encode())
     except OSError as error:
         raise UsageError(f"Cannot write {file}: {error.strerror}.") from error
     return str(file)
@@ -63,7 +64,7 @@ def forget(host: Host) -> bool:
     """Remove the stored token, and say whether there was one."""
     import keyring
 
-    existed = _stored(host) is not None
+    existed = _file(host).exists() or _stored(host) is not None  # The file may be damaged.
     _file(host).unlink(missing_ok=True)
     with suppress(keyring.errors.KeyringError):
         keyring.delete_password(APP, host.name)

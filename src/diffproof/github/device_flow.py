@@ -12,7 +12,7 @@ SCOPE = "repo workflow"
 
 def sign_in(client: Client, client_id: str, show: Callable[[str, str], None]) -> str:
     """A user's token. `show` receives the address to open and the code to type there."""
-    start = _post(client, "/login/device/code", client_id=client_id, scope=SCOPE)
+    start = client.oauth("/login/device/code", client_id=client_id, scope=SCOPE)
     if "device_code" not in start:
         raise _failure(start)
     show(start["verification_uri"], start["user_code"])
@@ -21,7 +21,7 @@ def sign_in(client: Client, client_id: str, show: Callable[[str, str], None]) ->
     while left > 0:
         client.sleep(interval)
         left -= max(interval, 1)
-        reply = _post(client, "/login/oauth/access_token", **asked)
+        reply = client.oauth("/login/oauth/access_token", **asked)
         if "access_token" in reply:
             return str(reply["access_token"])
         if reply.get("error") == "slow_down":
@@ -29,11 +29,6 @@ def sign_in(client: Client, client_id: str, show: Callable[[str, str], None]) ->
         elif reply.get("error") != "authorization_pending":
             raise _failure(reply)
     raise _failure({"error": "expired_token"})
-
-
-def _post(client: Client, path: str, **body: str) -> Any:
-    headers = {"Accept": "application/json"}
-    return client.send("POST", client.host.web + path, body=body, headers=headers).json()
 
 
 def _failure(reply: Any) -> UsageError:

@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from diffproof.github import ci
 from diffproof.github.client import Client
 from diffproof.github.errors import GitHubError
 
@@ -26,10 +25,11 @@ def describe(client: Client, repo: str) -> Described:
 
 def dispatch(client: Client, repo: Described, workflow: str) -> int:
     """The id of a new run on the default branch. It gets no inputs, since they are not secret."""
-    run = ci.dispatch(client, repo.name, workflow, repo.default_branch, {})
-    if run is None:
+    path = f"/repos/{repo.name}/actions/workflows/{workflow}/dispatches"
+    reply = client.write("POST", path, {"ref": repo.default_branch, "return_run_details": True})
+    if not reply:
         raise GitHubError(204, "This GitHub does not say which run a dispatch started.")
-    return run
+    return int(reply["workflow_run_id"])
 
 
 def workflow_ref(repo: Described, workflow: str) -> str:

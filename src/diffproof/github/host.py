@@ -12,9 +12,13 @@ from diffproof.workspace.repository import Repository
 DEFAULT_API = "https://api.github.com"
 NAME = r"\w[\w.-]*/(?!\.\.?(?:/|$))[\w.-]+?"
 REMOTE = re.compile(
-    rf"(?:[\w+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+)?[:/]({NAME})(?:\.git)?/*", re.ASCII
+    rf"(?:[\w+]+://)?(?:[^/]*@)?([^/:@]+)(?::\d+)?[:/]({NAME})(?:\.git)?/*", re.ASCII
 )
-PULL_PATH = re.compile(rf"/({NAME})/pull/(\d{{1,10}})(?:/.*)?", re.ASCII)
+PULL_URL = re.compile(
+    rf"(?:https?://)?(?:www\.)?([^/]+)/({NAME})/pull/(\d{{1,10}})(?:[/?#].*)?",
+    re.ASCII | re.IGNORECASE,
+)
+API_URL = re.compile(r"https?://(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?(?::(\d{1,5}))?(?:/[\w./-]*)?")
 
 
 class Host(Struct, frozen=True):
@@ -49,7 +53,8 @@ class Host(Struct, frozen=True):
 
 def configured_host() -> Host:
     api = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or DEFAULT_API
-    if not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?(/[\w./-]*)?", api):
+    found = API_URL.fullmatch(api)
+    if not found or int(found[1] or 0) > 65_535:
         raise UsageError("GITHUB_API_URL is not a URL.", "Write it as https://HOST/api/v3.")
     return Host(api)
 
@@ -75,9 +80,7 @@ def read_reference(host: Host, reference: str, repository: Repository | None) ->
     if number := re.fullmatch(r"#?([0-9]{1,10})", reference):
         # In the clone of a fork, pull requests live upstream.
         return repo_of_clone(host, repository, "upstream"), int(number[1])
-    url = re.fullmatch(r"(?:https?://)?(?:www\.)?([^/]+)([^?#]*).*", reference, re.IGNORECASE)
-    found = url and PULL_PATH.fullmatch(url[2])
-    if not url or not found:
+    if not (url := PULL_URL.fullmatch(reference)):
         raise UsageError(
             f"'{reference}' does not name a pull request.",
             f"Give its number, or {host.web}/OWNER/NAME/pull/NUMBER.",
@@ -87,4 +90,4 @@ def read_reference(host: Host, reference: str, repository: Repository | None) ->
             f"That pull request is on {url[1]}, but the configured GitHub is {host.name}.",
             "If you trust that host with your token, set GITHUB_API_URL to its API.",
         )
-    return found[1], int(found[2])
+    return url[2], int(url[3])

@@ -92,7 +92,7 @@ def read_mark(body: str, kind: type[Mark]) -> Mark | None:
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(found[2]), 4 * MB)
         return msgspec.json.decode(data, type=kind)
-    except (ValueError, zlib.error, msgspec.DecodeError):
+    except (ValueError, RecursionError, zlib.error):
         return None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from diffproof.github.checks import Conclusion
+from diffproof.github.checks import Conclusion, runs_named, set_status
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied
 from diffproof.github.pulls import Pull
@@ -20,23 +20,15 @@ class OpenCheck(Struct, frozen=True, kw_only=True):
 
 def show(client: Client, check: OpenCheck, title: str, summary: str) -> None:
     """May be repeated. A token that cannot write check runs sets a commit status."""
-    output = {"title": title, "summary": summary}
-    try:
-        _write(client, check, _find(client, check), {"status": "in_progress", "output": output})
-    except Denied:
-        _status(client, check, "pending", title)
+    _write(client, check, {"status": "in_progress"}, "pending", title, summary)
 
 
 def close(
     client: Client, check: OpenCheck, conclusion: Conclusion, title: str, summary: str
 ) -> None:
     """End it without a review."""
-    output = {"title": title, "summary": summary}
-    fields = {"status": "completed", "conclusion": conclusion, "output": output}
-    try:
-        _write(client, check, _find(client, check), fields)
-    except Denied:
-        _status(client, check, "error", title)
+    fields = {"status": "completed", "conclusion": conclusion}
+    _write(client, check, fields, "error", title, summary)
 
 
 def withdraw(client: Client, check: OpenCheck, title: str, summary: str) -> None:
@@ -47,22 +39,21 @@ def withdraw(client: Client, check: OpenCheck, title: str, summary: str) -> None
 
 
 def _find(client: Client, check: OpenCheck) -> Any:
-    path = f"/repos/{check.pull.repo}/commits/{check.pull.head}/check-runs"
-    runs = client.pages(path, "check_runs", check_name=check.name, filter="all")
+    runs = runs_named(client, check.pull, check.name)
     return next((run for run in runs if run["external_id"] == check.identity), None)
 
 
-def _write(client: Client, check: OpenCheck, run: Any, fields: dict[str, Any]) -> None:
+def _write(
+    client: Client, check: OpenCheck, fields: dict[str, Any], state: str, title: str, summary: str
+) -> None:
     path = f"/repos/{check.pull.repo}/check-runs"
-    if run:
-        client.write("PATCH", f"{path}/{run['id']}", fields)
-    else:
-        about = {"name": check.name, "head_sha": check.pull.head, "external_id": check.identity}
-        client.write("POST", path, about | {"details_url": check.url} | fields)
-
-
-def _status(client: Client, check: OpenCheck, state: str, title: str) -> None:
-    status = {"state": state, "context": check.name, "description": title[:140]}
-    with suppress(Denied):
-        path = f"/repos/{check.pull.repo}/statuses/{check.pull.head}"
-        client.write("POST", path, status | {"target_url": check.url})
+    fields = fields | {"output": {"title": title, "summary": summary}}
+    try:
+        if run := _find(client, check):
+            client.write("PATCH", f"{path}/{run['id']}", fields)
+        else:
+            about = {"name": check.name, "head_sha": check.pull.head, "external_id": check.identity}
+            client.write("POST", path, about | {"details_url": check.url} | fields)
+    except Denied:
+        with suppress(Denied):
+            set_status(client, check.pull, check.name, state, title, check.url)

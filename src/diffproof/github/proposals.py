@@ -8,8 +8,9 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from diffproof.github.client import Client
-from diffproof.github.errors import Denied
+from diffproof.github.errors import Denied, GitHubError
 
+METHODS = ("squash", "merge", "rebase")
 QUEUE = """query($id: ID!) {
   node(id: $id) { ... on PullRequest { isMergeQueueEnabled isInMergeQueue } }
 }"""
@@ -75,8 +76,15 @@ def required_checks(client: Client, repo: str, branch: str) -> set[str]:
 
 
 def merge(client: Client, pull: Proposal, commit: str) -> None:
-    """GitHub refuses if the head is no longer `commit`."""
-    client.write("PUT", f"{pull.path}/merge", {"sha": commit, "merge_method": "squash"})
+    """Squashes, unless the repository forbids it. GitHub refuses a head that is not `commit`."""
+    for method in METHODS:
+        try:
+            client.write("PUT", f"{pull.path}/merge", {"sha": commit, "merge_method": method})
+            return
+        except GitHubError as error:
+            forbidden = error.status == 405 and "are not allowed" in error.problem
+            if not forbidden or method == METHODS[-1]:
+                raise
 
 
 def queue_state(client: Client, pull: Proposal) -> tuple[bool, bool]:

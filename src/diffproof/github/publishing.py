@@ -11,10 +11,15 @@ from diffproof.core.wording import count
 from diffproof.github import checks, threads
 from diffproof.github.anchors import Anchor
 from diffproof.github.client import ATTEMPTS, Client
-from diffproof.github.conversation import Conversation, read_conversation
+from diffproof.github.conversation import Comment, Conversation, read_conversation
 from diffproof.github.errors import Denied, GitHubError, Unavailable
 from diffproof.github.markers import ReplyMark, SummaryMark, ThreadMark, marked
-from diffproof.github.pulls import Pull
+from diffproof.github.pulls import Pull, writers
+
+FOLD = """mutation($id: ID!) {
+  minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { __typename }
+}"""
+UNFOLD = "mutation($id: ID!) { unminimizeComment(input: {subjectId: $id}) { __typename } }"
 
 
 class Inline(Struct, frozen=True):
@@ -49,7 +54,7 @@ def publish(client: Client, publication: Publication) -> Receipt:
 
 def reply(client: Client, pull: Pull, mark: ReplyMark, text: str) -> None:
     """Answer a command, once."""
-    if not read_conversation(client, pull).answered(mark):
+    if not read_conversation(client, pull, writers(client, pull.repo)).answered(mark):
         path = f"/repos/{pull.repo}/issues/{pull.number}/comments"
         client.write("POST", path, {"body": marked(mark, text)})
 
@@ -62,7 +67,7 @@ def _publish(client: Client, publication: Publication) -> Receipt:
     pull, scope = publication.pull, publication.mark.scope
     url, problems = "", []
     if not pull.queued:
-        conversation = read_conversation(client, pull)
+        conversation = read_conversation(client, pull, writers(client, pull.repo))
         if conversation.head != pull.head:
             return Receipt("stale", problems=("The pull request has a newer commit.",))
         try:
@@ -70,8 +75,7 @@ def _publish(client: Client, publication: Publication) -> Receipt:
         except Denied as error:
             problems.append(f"No comment was posted. {error}")
     try:
-        link = url or f"{client.host.web}/{pull.repo}/commit/{pull.head}"
-        checks.conclude(client, pull, scope, publication.check, link)
+        checks.conclude(client, pull, scope, publication.check, url)
     except Denied as error:
         problems.append(f"No check was posted. {error}")
     posted = not problems if pull.queued else bool(url)
@@ -86,16 +90,28 @@ def _comment(client: Client, publication: Publication, conversation: Conversatio
         known |= ids_of(new)
     threads.update(client, conversation.threads, mark, publication.review)
 
-    body = {"body": marked(mark, publication.summary(known))}
-    issues = f"/repos/{pull.repo}/issues"
     summaries = [comment for comment, _ in conversation.summaries(mark.scope)]
-    if not summaries:
-        return str(client.write("POST", f"{issues}/{pull.number}/comments", body)["html_url"])
-    if summaries[0].body != body["body"]:
-        client.write("PATCH", f"{issues}/comments/{summaries[0].id}", body)
-    for extra in summaries[1:]:  # Left by two first runs at the same moment.
+    ours = [comment for comment in summaries if comment.ours]
+    url = _put_summary(client, pull, marked(mark, publication.summary(known)), ours)
+    if theirs := [comment for comment in summaries if not comment.ours and not comment.folded]:
+        with suppress(Denied):  # One summary stays in view, and no person's comment is deleted.
+            if ours and ours[0].folded:
+                client.graphql(UNFOLD, id=ours[0].node)
+            for comment in theirs:
+                client.graphql(FOLD, id=comment.node)
+    return url
+
+
+def _put_summary(client: Client, pull: Pull, body: str, ours: Sequence[Comment]) -> str:
+    issues = f"/repos/{pull.repo}/issues"
+    if not ours:
+        posted = client.write("POST", f"{issues}/{pull.number}/comments", {"body": body})
+        return str(posted["html_url"])
+    if ours[0].body != body:
+        client.write("PATCH", f"{issues}/comments/{ours[0].id}", {"body": body})
+    for extra in ours[1:]:  # Left by two first runs at the same moment.
         client.write("DELETE", f"{issues}/comments/{extra.id}")
-    return summaries[0].url
+    return ours[0].url
 
 
 def _post_review(client: Client, pull: Pull, new: Sequence[Inline]) -> bool:

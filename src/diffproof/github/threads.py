@@ -73,11 +73,12 @@ def _due(thread: Thread, state: ThreadState) -> bool:
 def _mutate(client: Client, changes: Sequence[tuple[Thread, ThreadState]], head: str) -> None:
     declared, steps, variables = [], [], {}
     for n, (thread, state) in enumerate(changes):
-        text = BANNERS[state].format(head=head[:10]) + BANNER.sub("", unmarked(thread.body))
+        comment = thread.comment
+        text = BANNERS[state].format(head=head[:10]) + BANNER.sub("", unmarked(comment.body))
         body = marked(replace(thread.mark, state=state, head=head), text)
         declared.append(f"$edit{n}: UpdatePullRequestReviewCommentInput!")
         steps.append(f"edit{n}: updatePullRequestReviewComment(input: $edit{n}) {{ __typename }}")
-        variables[f"edit{n}"] = {"pullRequestReviewCommentId": thread.comment_id, "body": body}
+        variables[f"edit{n}"] = {"pullRequestReviewCommentId": comment.node, "body": body}
         if thread.may_toggle and thread.resolved == (state == "open"):
             verb = "unresolve" if thread.resolved else "resolve"
             declared.append(f"$toggle{n}: {verb.title()}ReviewThreadInput!")

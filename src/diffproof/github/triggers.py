@@ -3,6 +3,7 @@
 import re
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from diffproof.core.errors import UsageError
@@ -56,15 +57,18 @@ def read_trigger(event: str, repo: str, payload: Any, may_write: MayWrite) -> Tr
     """`may_write` is asked only about someone who gave a command."""
     try:
         if event == "pull_request":
-            return _pull_request(repo, payload)
-        if event in COMMENT_EVENTS:
-            return _comment(repo, payload, may_write)
-        if event == "merge_group":
-            return _merge_group(repo, payload)
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+            found = _pull_request(repo, payload)
+        elif event in COMMENT_EVENTS:
+            found = _comment(repo, payload, may_write)
+        elif event == "merge_group":
+            found = _merge_group(repo, payload)
+        else:
+            return Ignored(f"`{event}` events start no review")
+        # A field that could not be stored and read back is refused now, not after the review.
+        return msgspec.json.decode(msgspec.json.encode(found), type=type(found))
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         why = f"it has no field {error}" if isinstance(error, KeyError) else error
         raise UsageError(f"This is not a `{event}` event as GitHub sends it: {why}.") from None
-    return Ignored(f"`{event}` events start no review")
 
 
 def _pull_request(repo: str, payload: Any) -> Trigger | Ignored:

@@ -18,11 +18,9 @@ def start_url(host: Host, client_id: str, back: str, state: str, verifier: str) 
 
 
 def user_token(client: Client, app: AppCredentials, code: str, verifier: str) -> str:
-    body = {"client_id": app.client_id, "client_secret": app.client_secret}
-    body |= {"code": code, "code_verifier": verifier}
-    url, headers = f"{client.host.web}/login/oauth/access_token", {"Accept": "application/json"}
-    reply = client.send("POST", url, body=body, headers=headers).json()
-    if "access_token" not in reply:  # Errors come with status 200.
+    secrets = {"client_secret": app.client_secret, "code": code, "code_verifier": verifier}
+    reply = client.oauth("/login/oauth/access_token", client_id=app.client_id, **secrets)
+    if "access_token" not in reply:
         why = reply.get("error_description") or reply.get("error")
         raise UsageError(f"GitHub did not sign you in: {why}.", "Try again.")
     return str(reply["access_token"])

@@ -15,6 +15,7 @@ class Comment:
     author: str
     body: str
     url: str
+    folded: bool = False
 
 
 @dataclass
@@ -119,6 +120,7 @@ class HostedRepo:
         self.bare = Repo.create(github.folder / f"{name}.git", "--bare")
         self.permissions = {"maintainer": "write"}  # Anyone else may read.
         self.issues = {}  # By number, pull requests included.
+        self.merge_methods = {"squash", "merge", "rebase"}
         self.check_runs = []
         self.statuses = []
         self._desk = Repo.create(github.folder / f"{name}.work")

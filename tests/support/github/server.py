@@ -80,8 +80,12 @@ class GitHub:
         return {"GITHUB_API_URL": self.api, "GITHUB_TOKEN": token or self.token()}
 
     def fail(self, pattern, status, message="Failed", headers=None, times=1, after=False):
-        """Answers the next calls whose "METHOD /path" matches. With `after`, they take effect."""
-        reply = Reply({"message": message}, status, headers or {})
+        """Answers the next calls whose "METHOD /path" matches. With `after`, they take effect.
+
+        A `message` that is not text is the whole body.
+        """
+        body = {"message": message} if isinstance(message, str) else message
+        reply = Reply(body, status, headers or {})
         self._faults.append(Fault(pattern, reply, times, after))
 
     def recover(self):

@@ -1,28 +1,19 @@
 """Calls to the server, as the run that Actions vouches for."""
 
-import os
 import re
 import time
 
-import click
 import httpx2
 
+from diffproof.action.runner import mask, variable
 from diffproof.core.errors import ToolError, UsageError
 
-SERVER = re.compile(r"https://[\w.\[\]:-]+|http://(127\.0\.0\.1|localhost)(:\d+)?")
+SERVER = re.compile(
+    r"https://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?|http://(127\.0\.0\.1|localhost)(:\d+)?"
+)
 # 404: the server has yet to store the id of the run that it started.
 PASSING = (404, 500, 502, 503, 504)
 WAITS = (0, 1, 2, 4, 8, 15)  # Seconds, enough to outlast a restart.
-
-
-def variable(name: str, remedy: str = "Use the workflow as it is shipped.") -> str:
-    if value := os.environ.get(name, "").strip():
-        return value
-    raise UsageError(f"{name} is not set.", remedy)
-
-
-def mask(secret: str) -> None:
-    click.echo(f"::add-mask::{secret}")
 
 
 def call(path: str, body: bytes = b"") -> bytes:
@@ -35,7 +26,7 @@ def call(path: str, body: bytes = b"") -> bytes:
         try:
             headers = {"Authorization": f"Bearer {_identity(server)}"}
             reply = httpx2.post(server + path, content=body, headers=headers, timeout=30)
-        except httpx2.HTTPError as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             problem = f"No answer from the server or from Actions ({type(error).__name__})."
             continue
         if reply.is_success:

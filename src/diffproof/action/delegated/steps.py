@@ -11,9 +11,10 @@ import msgspec
 from msgspec.structs import replace
 
 from diffproof.action import runner
-from diffproof.action.delegated.calling import call, mask, variable
+from diffproof.action.delegated.calling import call
 from diffproof.action.delegated.parcels import Parcels
-from diffproof.action.set_up import run_installer
+from diffproof.action.runner import mask, variable
+from diffproof.action.set_up import install
 from diffproof.app.delegated import analysis, ci
 from diffproof.app.delegated.messages import (
     ANSWER_PATH,
@@ -26,7 +27,7 @@ from diffproof.app.delegated.messages import (
 )
 from diffproof.app.delegated.profiles import PROFILES
 from diffproof.app.setup import tool_installs
-from diffproof.core.errors import DiffproofError, ToolError, UsageError
+from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.core.redaction import redact, redact_all
 from diffproof.github import dispatching
 from diffproof.github.client import Client
@@ -56,7 +57,7 @@ def fetch(folder: Path) -> None:
     runner.log("Fetched.")
 
 
-def work(folder: Path, install: bool) -> None:
+def work(folder: Path, install_tools: bool) -> None:
     """Do what the order says. Neither the log nor the exit code tells how it came out."""
     if "ACTIONS_ID_TOKEN_REQUEST_URL" in os.environ:
         raise UsageError(
@@ -70,7 +71,7 @@ def work(folder: Path, install: bool) -> None:
             order = msgspec.json.decode(parcels.read("order"), type=Order)
             with tarfile.open(fileobj=io.BytesIO(parcels.read("commits"))) as archive:
                 archive.extractall(clone, filter="data")
-            answer = _do(clone, order, tools if install else None)
+            answer = _do(clone, order, tools if install_tools else None)
         except DiffproofError as error:
             answer = _failed(error)
     data = msgspec.json.encode(redact_all(answer))
@@ -111,14 +112,7 @@ def _install(clone: Path, order: Order, folder: Path) -> list[str]:
     folder.mkdir()
     os.environ["PATH"] = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
     plan = tool_installs.plan(clone, order.pull.target(), analysis.options_of(order), folder)
-    missing = []
-    for name, commands in plan.items():
-        try:
-            for argv in commands:
-                run_installer(argv, folder)
-        except ToolError:
-            missing.append(name)
-    return missing
+    return [name for name, steps in plan.items() if install(steps, folder) is not None]
 
 
 def _parcels(folder: Path) -> Parcels:

@@ -7,7 +7,7 @@ from diffproof.app.setup import configuration
 from diffproof.core.errors import UsageError
 from diffproof.github import credentials, device_flow
 from diffproof.github.client import Client
-from diffproof.github.errors import Denied
+from diffproof.github.errors import Denied, GitHubError
 from diffproof.github.host import Host, configured_host
 
 
@@ -37,12 +37,20 @@ def connect(options: Options, *, writing: bool = False) -> Client:
 
 
 def signed_in() -> str | None:
-    """Who the token at hand belongs to and where it is from, if there is one."""
+    """Who the token at hand belongs to and where it is from, if there is one.
+
+    A stored token that has expired counts as none, so that signing in replaces it.
+    """
     host = reachable_host(Options())
     found = credentials.find(host)
     if not found:
         return None
-    return f"{_greeting(host, found.token)}, with the token from {found.source}."
+    try:
+        return f"{_greeting(host, found.token)}, with the token from {found.source}."
+    except GitHubError as error:
+        if error.status != 401 or found.source in credentials.VARIABLES:
+            raise
+        return None
 
 
 def log_in(token: str) -> str:
@@ -69,5 +77,7 @@ def _greeting(host: Host, token: str) -> str:
     with Client(host, lambda: token) as client:
         try:
             return f"Signed in to {host.name} as {client.get('/user')['login']}"
-        except Denied:  # A valid token that is no user's.
+        except Denied as error:
+            if error.status != 403:  # The answer to a valid token that is no user's.
+                raise
             return f"Signed in to {host.name} as an App"

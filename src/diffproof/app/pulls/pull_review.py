@@ -76,15 +76,18 @@ def read_history(
 ) -> History:
     if not pull.number or not client.token():  # GraphQL answers no one without a token.
         return History()
-    conversation = read_conversation(client, pull)
-    last = next((mark for _, mark in conversation.summaries(scope)), SummaryMark(scope))
+    conversation = read_conversation(client, pull, may_write)
+    comment, last = next(iter(conversation.summaries(scope)), (None, SummaryMark(scope)))
     ledger, trail = last.ledger, last.trail
+    if ledger and comment and not comment.ours:
+        # Their findings keep their threads, but their review does not stand in for ours.
+        ledger = replace(ledger, complete=False)
     return History(
         ledger=ledger if ledger and fetch_earlier(repository, remote, ledger.head) else None,
         trail=trail if trail and fetch_earlier(repository, remote, trail.head) else None,
         other_reviewer=conversation.other_reviewer(scope),
-        dismissals=conversation.dismissals(may_write),
-        resolutions=conversation.resolutions(may_write),
+        dismissals=conversation.dismissals(),
+        resolutions=conversation.resolutions(),
     )
 
 

@@ -10,6 +10,7 @@ from diffproof.workspace.syntax import language_of, lines_of
 from diffproof.workspace.tree import Tree
 
 NEAR = 10  # A change within this many lines of a finding may have fixed it, or caused it.
+MINIFIED = 5000  # Characters in a line. Placing each comment in one costs its whole length.
 COMMENT_KINDS = dict.fromkeys(("rust", "java"), ("line_comment", "block_comment"))
 # For a language that we do not parse. With a quote after it, the sign may be inside a string.
 PLAIN_COMMENT = re.compile(r"(^|\s)(#|//) [^\"'`#/]*$")
@@ -101,7 +102,7 @@ def _nameless(code: str) -> str:
 
 def _without_comments(tree: Tree, path: str) -> list[str]:
     lines, root = list(tree.lines(path)), tree.syntax(path)
-    if not root:
+    if not root or any(len(line) > MINIFIED for line in lines):
         return [PLAIN_COMMENT.sub("", line).rstrip() for line in lines]
     for kind in COMMENT_KINDS.get(language_of(path) or "", ("comment",)):
         for comment in root.find_all(kind=kind):

@@ -30,7 +30,8 @@ def list_runs(call):
 
 @route(f"POST {REPO}/statuses/{{sha}}", needs="statuses")
 def create_status(call):
-    sized(call.body.get("description", ""), 140)
+    if max(sized(call.body.get("description", ""), 140), default="") > "\uffff":
+        raise Refusal(422, "Validation Failed", ["description doesn't accept 4-byte Unicode"])
     call.repo.statuses.append(call.body | {"sha": call.params["sha"]})
     return Reply(call.body, 201)
 

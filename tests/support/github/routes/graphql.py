@@ -56,9 +56,19 @@ def repository(call, owner, name, **_):
 
 @root_field
 def update_pull_request_review_comment(call, input):
-    call.require("pull_requests")
-    comments = {f"C{c.id}": c for thread in _threads(call).values() for c in thread.comments}
-    found(comments.get(input["pullRequestReviewCommentId"])).body = sized(input["body"])
+    _editable(call, input["pullRequestReviewCommentId"]).body = sized(input["body"])
+    return {}
+
+
+@root_field
+def minimize_comment(call, input):
+    _editable(call, input["subjectId"]).folded = True
+    return {}
+
+
+@root_field
+def unminimize_comment(call, input):
+    _editable(call, input["subjectId"]).folded = False
     return {}
 
 
@@ -76,9 +86,18 @@ def unresolve_review_thread(call, input):
     return {}
 
 
+def _pulls(call):
+    return [pull for repo in call.github.repos.values() for pull in repo.pulls.values()]
+
+
 def _threads(call):
-    pulls = [pull for repo in call.github.repos.values() for pull in repo.pulls.values()]
-    return {f"T{thread.comments[0].id}": thread for pull in pulls for thread in pull.threads}
+    return {f"T{thread.comments[0].id}": thread for pull in _pulls(call) for thread in pull.threads}
+
+
+def _editable(call, id_):
+    call.require("pull_requests")
+    places = (*_pulls(call), *_threads(call).values())
+    return found(next((c for place in places for c in place.comments if f"C{c.id}" == id_), None))
 
 
 def _pull(call, pull):
@@ -108,6 +127,7 @@ def _comment(call, comment):
         "fullDatabaseId": str(comment.id),
         "url": comment.url,
         "body": comment.body,
+        "isMinimized": comment.folded,
         "viewerDidAuthor": comment.author == call.identity.login,
         "author": {"__typename": "User" if login == comment.author else "Bot", "login": login},
     }

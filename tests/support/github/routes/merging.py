@@ -77,7 +77,9 @@ def update_pull(call):
 def merge_pull(call):
     """As for an administrator, whom the rules about reviews and checks do not bind."""
     pull = call.pull
-    assert call.body["merge_method"] == "squash"
+    if (method := call.body["merge_method"]) not in call.repo.merge_methods:
+        kind = "Merge commits" if method == "merge" else f"{method.title()} merges"
+        raise Refusal(405, f"{kind} are not allowed on this repository.")
     if call.body["sha"] != pull.head:
         raise Refusal(409, "Head branch was modified. Review and try the merge again.")
     if rules(call.repo).queue or standing(pull) in ("dirty", "unknown"):
