@@ -38,6 +38,9 @@ def test_a_lens_reads_the_same_however_it_was_saved(repo, content, name):
         ("---\nvotes: 3\n---\nFind locks.", "votes"),
         ("---\n- a\n---\nFind locks.", "not valid"),
         ("---\nname: 2024-13-45\n---\nFind locks.", "not valid"),
+        ("---\nvotes: !!bool maybe\n---\nFind locks.", "needs quotes"),
+        ("---\nname: &a {b: c}\nfiles: {<<: [*a, *a]}\n---\nFind locks.", "needs quotes"),
+        pytest.param(f"---\nfiles: {'[' * 5000}\n---\nFind locks.", "not valid", id="deep"),
         (SQL.encode("utf-16"), "not a UTF-8"),
         pytest.param("word " * 5000, "over 20,000", id="long"),
     ],
@@ -46,6 +49,11 @@ def test_a_malformed_lens_is_named_with_the_cause(repo, content, message):
     with pytest.raises(UsageError, match=message) as raised:
         load(repo, content)
     assert ".diffproof/lenses/sql.md" in str(raised.value)
+
+
+def test_our_own_lenses_are_valid(repo):
+    for ours in load_lenses(Folder(repo.root), Settings()).values():
+        assert ours.choose(["page.html"]) == ["page.html"]
 
 
 def test_custom_lenses_join_fan_out_where_their_files_match(shop, tmp_path):

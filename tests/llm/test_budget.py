@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 from diffproof.core.chat import Message
 from diffproof.core.errors import BudgetError, ModelError
 from diffproof.core.events import discard
-from diffproof.llm.endpoints import chains
+from diffproof.llm import prices
+from diffproof.llm.endpoints import Endpoint, chains
 from diffproof.llm.ledger import FileLedger
 from diffproof.llm.pool import ModelPool
-from diffproof.llm.prices import facts
+from diffproof.llm.prices import Facts, facts
 from diffproof.llm.wire import Tokens
 from diffproof.workspace import threads
 from diffproof.workspace.cache import Cache
@@ -138,6 +139,33 @@ def test_an_unknown_model_gets_the_token_cap_and_the_default_window(serve, pool)
     with pytest.raises(BudgetError, match="cap of 10,000 tokens"):
         ask(models, "More.")
     assert not models.usage().by_stage[0].priced
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "google", "openrouter"])
+def test_an_unlisted_model_at_its_vendor_is_given_a_high_price(provider):
+    known = facts(chains(settings_for(None, f"{provider}:brand-new"), {})["finder"][0])
+    assert (known.cost(Tokens(1000, 1000)), known.priced) == (30_000, False)
+
+
+@pytest.mark.parametrize("model", ["openrouter:maker/brand-new:free", "nvidia:brand-new", "vllm:x"])
+def test_no_price_is_assumed_where_there_may_be_none(model):
+    assert not facts(chains(settings_for(None, model), {})["finder"][0]).cost(Tokens(1000, 1000))
+
+
+def test_an_assumed_price_keeps_the_budget_but_is_not_reported(serve, pool, monkeypatch):
+    monkeypatch.setattr(Endpoint, "metered", True)  # The stand-in is on loopback.
+    models = pool(serve(Answer(GOOD, output_tokens=8000)), budget_usd=0.22)
+    ask(models)
+    with pytest.raises(BudgetError, match=r"budget of \$0\.22.*`input_price`"):
+        ask(models, "More.")
+    assert (models.usage().cost_usd, models.usage().by_stage[0].priced) == (0, False)
+
+
+def test_a_published_price_is_read_again_only_if_it_depends_on_the_date(monkeypatch):
+    endpoint = chains(settings_for(None, "openai:gpt-4o"), {})["finder"][0]
+    published = [Facts(1024, day="2020-01-01"), Facts(2048), Facts(4096)]
+    monkeypatch.setattr(prices, "_published", lambda *_: published.pop(0))
+    assert [facts(endpoint).window for _ in range(3)] == [1024, 2048, 2048]
 
 
 def test_a_reply_without_counts_is_charged_in_full(serve, pool):

@@ -8,7 +8,7 @@ from diffproof.llm import model as model_module
 from diffproof.llm.breaker import Breakers
 from diffproof.workspace import threads
 from support.model_server import Answer, Failure, ModelServer
-from support.pools import GOOD, MODELS, ask
+from support.pools import GOOD, MODELS, ask, prompt
 
 UNUSABLE = {
     "prose": "Looks good to me!",
@@ -65,6 +65,29 @@ def test_an_outage_is_tried_three_times(serve, pool, kind):
     with pytest.raises(ModelError, match="openai:test"):
         ask(models)
     assert len(server.requests) == models.usage().calls == 3
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("status", [200, 400])
+@pytest.mark.parametrize("depth", [600, 5000])
+def test_a_deeply_nested_reply_is_a_failure(serve, pool, model, status, depth):
+    body = '{"error": ' + "[" * depth + "]" * depth + "}"
+    with pytest.raises(ModelError, match=r"\[\[\["):
+        ask(pool(serve(Failure(status, body=body)), model))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_deeply_nested_answer_is_redacted_as_text(serve, pool, model):
+    text = '{"a":' * 600 + "1" + "}" * 600
+    assert pool(serve(text), model).ask(prompt(), lambda reply: reply.text) == text
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_an_absurd_token_count_is_not_believed(serve, pool, model):
+    models = pool(serve(Answer(GOOD, output_tokens=10**30)), model)
+    with pytest.raises(ModelError, match="not a model's reply"):
+        ask(models)
+    assert models.usage().output_tokens <= 3 * 8000
 
 
 def test_a_server_that_is_down(pool):

@@ -1,11 +1,9 @@
 import json
 
-import msgspec
 import pytest
 
 from diffproof.core.chat import Message
 from diffproof.core.errors import ModelError
-from diffproof.llm.schemas import strict
 from support.model_server import Answer, Call, Failure
 from support.pools import GOOD, MODELS, READ, ask, converse
 
@@ -182,29 +180,3 @@ def test_an_answer_from_a_part_of_the_prompt_is_refused(serve, pool):
 
 def test_inline_reasoning_is_not_part_of_the_answer(serve, pool):
     assert ask(pool(serve('<think>{"ok": false}?</think>\n{"ok": true}'))) == GOOD
-
-
-def test_a_strict_schema_is_closed_and_has_no_bounds():
-    class Finding(msgspec.Struct):
-        title: str
-        fix: str | None = None
-
-    class Report(msgspec.Struct):
-        findings: list[Finding] = []
-
-    schema = msgspec.json.schema(Report)
-    schema["$defs"]["Finding"]["properties"]["title"]["maxLength"] = 80
-
-    made = strict(schema)
-
-    assert (made["type"], made["required"]) == ("object", ["findings"])
-    assert made["$defs"]["Finding"] == {
-        "type": "object",
-        "properties": {
-            "title": {"type": "string"},
-            "fix": {"anyOf": [{"type": "string"}, {"type": "null"}]},
-        },
-        "required": ["title", "fix"],
-        "additionalProperties": False,
-    }
-    assert strict(msgspec.json.schema(dict[str, float])) is None

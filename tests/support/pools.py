@@ -14,7 +14,12 @@ from diffproof.workspace.cache import Cache
 MODELS = ("openai:test", "azure:test", "anthropic:test", "ollama:test")
 KEYS = {"AZURE_OPENAI_API_KEY": "azure-key"}
 GOOD = {"ok": True}
-SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean", "default": False}}}
+SCHEMA = {
+    "type": "object",
+    "properties": {"ok": {"type": "boolean"}},
+    "required": ["ok"],
+    "additionalProperties": False,
+}
 READ = Tool("read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}})
 
 

@@ -1,15 +1,18 @@
 """What models answer: its shapes, their schemas, and reading it."""
 
 import re
+from functools import cache
 from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from diffproof.core.finding import Severity
+from diffproof.core.json_answer import decode
 
 T = TypeVar("T")
-FENCED = re.compile(r"(?ms)^```(?:json)?[ \t]*\r?\n(.*)^```|\A```(?:json)?(.*)```\Z")
+MAX_CHARACTERS = 200_000  # Twenty findings take a tenth of that.
+FENCED = re.compile(r"(?ims)^```(?:json)?[ \t]*\r?\n(.*)^```|\A```(?:json)?(.*)```\Z")
 # Secrets and dependencies are the tools' to report.
 Kind = Literal[
     "correctness",
@@ -135,6 +138,11 @@ def _check_marks(*marks: float) -> None:
 
 def schema_of(shape: type) -> dict[str, Any]:
     """JSON Schema as strict modes want it: inline, closed, and with every field required."""
+    return _schema(shape)
+
+
+@cache  # Each takes a millisecond, and every prompt needs several.
+def _schema(shape: type) -> dict[str, Any]:
     (root,), definitions = msgspec.json.schema_components([shape], ref_template="{name}")
 
     def strict(node: dict[str, Any]) -> dict[str, Any]:
@@ -156,10 +164,12 @@ def schema_of(shape: type) -> dict[str, Any]:
 
 def read(text: str, shape: type[T]) -> T:
     """One whole JSON object of the shape, bare or in a code fence. Otherwise a ValueError."""
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"The answer is over {MAX_CHARACTERS:,} characters.")
     text = text.strip()
     if not text.startswith("{") and (fence := FENCED.search(text)):
         text = fence[1] or fence[2] or ""
     try:
-        return msgspec.json.decode(text, type=shape, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
+        return decode(text, shape)
+    except ValueError as error:
         raise ValueError(f"The answer is not the JSON object asked for: {error}") from error

@@ -24,7 +24,7 @@ FRAMEWORK = re.compile(
 )
 # Which features of the language the code may use.
 RUNTIME = re.compile(
-    r"""(?m)^\s*((?:requires-python|python_requires|rust-version|edition)"""
+    r"""(?m)^[ \t]*((?:requires-python|python_requires|rust-version|edition)"""
     r""" ?= ?["'][^"'\n]{1,30}["']"""
     r"""|go \d[\d.]*$|"node": ?"[^"\n]{1,30}")"""
 )

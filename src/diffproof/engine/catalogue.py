@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -28,11 +29,19 @@ class Options(Struct, frozen=True, kw_only=True):
     similar_code: bool = False
 
 
-class Lens(Struct, frozen=True):
-    name: str
+class Lens(Struct, frozen=True, dict=True):
+    path: str
+    front_matter: str
     text: str
-    options: Options
     custom: bool
+
+    @property
+    def name(self) -> str:
+        return _normal(PurePosixPath(self.path).stem)
+
+    @cached_property
+    def options(self) -> Options:
+        return _options(self.path, self.front_matter) if self.front_matter else Options()
 
     def choose(self, paths: Sequence[str]) -> list[str]:
         """The paths that it applies to."""
@@ -87,15 +96,15 @@ def _parse(path: str, text: str | None, custom: bool) -> Lens:
         raise UsageError(f"The lens {path} is not a UTF-8 text file.", "Save it as one.")
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"The lens {path} is over {MAX_CHARACTERS:,} characters.", "Split it up.")
-    text, options = text.strip(), Options()
+    text, front_matter = text.strip(), ""
     if text.startswith("---"):
         if not (front := FRONT_MATTER.match(text)):
             raise UsageError(f"The front matter of {path} has no closing `---`.", REMEDY)
-        text, options = text[front.end() :].strip(), _options(path, front[1])
+        text, front_matter = text[front.end() :].strip(), front[1]
     if not text:
         raise UsageError(f"The lens {path} has no instructions.", REMEDY)
-    lens = Lens(_normal(PurePosixPath(path).stem), text, options, custom)
-    if not custom:  # Ours are tested, and checking globs would load a library for every review.
+    lens = Lens(path, front_matter, text, custom)
+    if not custom:  # Ours are tested, and checking them would load two libraries each time.
         return lens
     try:
         lens.choose([])
@@ -108,6 +117,9 @@ def _options(path: str, front: str) -> Options:
     import yaml
 
     try:
+        # Merged anchors take exponential time to load, and a wrong tag can raise any error.
+        if any(isinstance(t, (yaml.AnchorToken, yaml.TagToken)) for t in yaml.scan(front)):
+            raise ValueError("a value that starts with `&` or `!` needs quotes")
         given = msgspec.convert(yaml.safe_load(front) or {}, dict[str, object])
         fields = {key.lower(): value for key, value in given.items() if value is not None}
         for key in fields:

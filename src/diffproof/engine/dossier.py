@@ -18,7 +18,7 @@ MAX_CLAIMS = 10  # In one prompt.
 MAX_CLAIM_TOKENS, MIN_EVIDENCE_TOKENS, MAX_EVIDENCE_TOKENS = 500, 700, 2000
 ABOVE, BELOW, NEAR = 25, 12, 4
 NAMES, NAME_TOKENS = 4, 600
-CALLED = re.compile(r"([A-Za-z_]\w{3,})\s*\(")
+CALLED = re.compile(r"\b([A-Za-z_]\w{3,})\s*\(")
 NAMED = re.compile(r"`(?:\w+\.)*([A-Za-z_]\w{3,})(?:\(\))?`")
 
 

@@ -23,14 +23,17 @@ from diffproof.engine.quotes import Span, locate
 from diffproof.workspace.opening import Workspace
 
 # Models are asked to flag such claims themselves. This catches the usual one when they do not.
-_RELEASED = r"(?:v?\d+(?:\.\d+)+(?!\.?\w)|(?:version |release |@)v?\d+|(?:this|that) version)"
+# Every repeat is bounded or possessive, so that a run of dots, dashes or digits cannot stall it.
+_RELEASED = r"(?:\d\.\d{1,20}(?!\.?\w)|(?:version |release |@)v?\d{1,20}|(?:this|that) version)"
+_WORD = r"[^\w\n]{1,20}+\w{1,40}+(?:[.-]{1,3}+\w{1,40}+){0,9}+"
 _ABSENT = (
     r"(?:does not|doesn't|do not) exist|(?:not|never)(?: yet)?(?: been)? (?:released|published)"
 )
 OUTSIDE_CLAIM = re.compile(
-    rf"(?i){_RELEASED}(?:[^\w\n]+[\w.-]+){{0,3}}?\W+(?:{_ABSENT})"
-    r"|\b(?:no such|non-?existent|unreleased|unpublished) (?:\S+ )?(?:version|release)\b"
+    rf"(?i){_RELEASED}(?:{_WORD}){{0,3}}?\W{{1,20}}+(?:{_ABSENT})"
+    r"|\b(?:no such|non-?existent|unreleased|unpublished) (?:\S{1,100} )?(?:version|release)\b"
 )
+MAX_LINE = 10**9  # A dropped finding keeps the number that the model gave, and is stored.
 UNCHECKED = "This rests on a claim about the outside world that was not checked."
 
 
@@ -38,7 +41,7 @@ def ground(
     reported: Reported, lens: str, workspace: Workspace, sent: Sequence[Listing], impact: Impact
 ) -> Finding:
     trigger = reported.trigger.strip()
-    line = max(reported.line, 1)
+    line = min(max(reported.line, 1), MAX_LINE)
     finding = Finding(
         path=reported.path,
         line=line,

@@ -7,6 +7,7 @@ from diffproof.core.errors import ToolError
 from diffproof.workspace.opening import Workspace
 
 MAX_COMMITS = 10
+LAST_SECOND = 253_402_300_799  # Of the year 9999. A commit can claim any date.
 BLAME_ROW = re.compile(
     r"(?ms)^[0-9a-f]{40,64} \d+ (\d+).*?^author-time (\d+)$.*?^summary (.*?)$.*?^\t[^\n]*"
 )
@@ -21,7 +22,7 @@ def blame(workspace: Workspace, path: str, first: int, last: int) -> dict[int, s
     """The date and subject of the commit behind each of some lines of base."""
     options = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file", f"-L{first},{last}"]
     return {
-        int(line): f"{datetime.fromtimestamp(int(time), UTC):%Y-%m-%d} {subject}"
+        int(line): f"{datetime.fromtimestamp(min(int(time), LAST_SECOND), UTC):%Y-%m-%d} {subject}"
         for line, time, subject in BLAME_ROW.findall(_git(workspace, ["blame", *options], path))
     }
 

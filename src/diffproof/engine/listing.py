@@ -53,7 +53,7 @@ class Listing(NamedTuple):
 
     def lines(self) -> set[int]:
         """The lines of head that it shows."""
-        return {row.line for row in self.rows if row.side == self.side == "head"}
+        return {row.line for row in self.rows if row.sign != "- "} if self.side == "head" else set()
 
 
 def text_of(listings: Iterable[Listing]) -> str:
@@ -88,11 +88,13 @@ def of_diff(brief: Brief, file: FileChange) -> Listing:
     hidden = not file.old_path or (file.status == "renamed" and brief.excluded(file.old_path))
     wanted = file.removed_lines() and not hidden
     base = brief.workspace.base.shown(file.old_path or "") if wanted else []
-    rows = [
-        Row(row.sign, row.line, row.text[at : at + WIDTH], row.after_gap and not at)
-        for row in _diff_rows(file.hunks, base, head)
-        for at in range(0, len(row.text) or 1, WIDTH)
-    ]
+    rows = list(_diff_rows(file.hunks, base, head))
+    if any(len(row.text) > WIDTH for row in rows):
+        rows = [
+            Row(row.sign, row.line, row.text[at : at + WIDTH], row.after_gap and not at)
+            for row in rows
+            for at in range(0, len(row.text) or 1, WIDTH)
+        ]
     note = "; only the patch's lines are known, and the rest read as blank" * file.partial
     return Listing(file.path, status_of(file) + note, tuple(rows))
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from diffproof.core.finding import Citation
@@ -13,9 +13,10 @@ from diffproof.engine.listing import GAP, Listing, Row, Side
 
 # What a model may copy along with the code: a sign and a line number, or a sign alone.
 GUTTER = re.compile(r"(?m)^(?:[-+ ]? ?\d+(?:  |$)|[-+])")
-TICKS = re.compile(r"\A\s*(?:```\w*\n|`+)|\n?`+\s*\Z")
-ELISION = re.compile(rf"(?m)^\s*(?:\.\.\.|…|{GAP})\s*$")
+TICKS = re.compile(r"\A\s*(?:```\w*\n|`+)|\n?(?<!`)`++\s*\Z")
+ELISION = re.compile(rf"(?m)^[^\S\n]*(?:\.\.\.|…|{GAP})[^\S\n]*$")
 MAX_DETAIL = 600
+MAX_LINES = 100  # Of a quote that has to be looked for line by line.
 
 
 class Span(NamedTuple):
@@ -51,9 +52,9 @@ def locate(quote: Quote, listings: Iterable[Listing]) -> Span | None:
     if span := nearest(quote.quote) or nearest(bare):
         return span
     # It may skip lines, or mix removed with added ones. Each line must still be real.
-    spans = [nearest(line) for line in ELISION.sub("", bare).split("\n") if line.strip()]
-    real = [span for span in spans if span]
-    if not real or len(real) < len(spans):
+    lines = dict.fromkeys(filter(str.strip, ELISION.sub("", bare).split("\n")))
+    real = [span for line in islice(lines, MAX_LINES) if (span := nearest(line))]
+    if not real or len(real) < len(lines):
         return None
     return min(real, key=lambda s: (s.side == "base", _rank(s, quote.line)))._replace(whole=False)
 
@@ -72,14 +73,17 @@ def _occurrences(text: str, listing: Listing) -> Iterable[Span]:
     for side, rows in sides.items():
         squeezed = [_squeezed(row.text) for row in rows]
         ends = list(accumulate(map(len, squeezed)))
+        lengths: dict[int, int] = defaultdict(int)  # A long line has several rows.
+        for row, code in zip(rows, squeezed, strict=True):
+            lengths[row.line] += len(code)
         for match in re.finditer(re.escape(needle), "".join(squeezed)):
             held = rows[bisect_right(ends, match.start()) : bisect_right(ends, match.end() - 1) + 1]
             lines = {row.line for row in held}
             start, end = held[0].line, held[-1].line
             shown = "\n".join(row.text for row in held)
-            full = "".join(s for row, s in zip(rows, squeezed, strict=True) if row.line in lines)
+            whole = sum(lengths[line] for line in lines) == len(needle)
             if len(lines) == end - start + 1:
-                yield Span(listing.path, side, start, end, shown, whole=full == needle)
+                yield Span(listing.path, side, start, end, shown, whole)
 
 
 def _squeezed(text: str) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from diffproof.core.change import FileChange
 from diffproof.core.chat import Tool, ToolCall, estimate_tokens
 from diffproof.core.errors import DiffproofError, ToolError
+from diffproof.core.json_answer import decode
 from diffproof.core.redaction import redact
 from diffproof.engine import history, listing
 from diffproof.engine.answers import schema_of
@@ -102,8 +102,8 @@ class Toolbox:
         shape, _ = SIGNATURES[call.name]
         run: Callable[[Any], Result] = getattr(self, f"_{call.name}")
         try:
-            result = run(msgspec.json.decode(call.arguments, type=shape, strict=False))
-        except (DiffproofError, ValueError, msgspec.DecodeError) as error:
+            result = run(decode(call.arguments, shape))
+        except (DiffproofError, ValueError) as error:
             return fenced("Error", clipped(redact(str(error)), tokens))
         if isinstance(result, str):
             return fenced("Result", clipped(redact(result), tokens)) or "Nothing found."

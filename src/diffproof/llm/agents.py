@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from diffproof.core.chat import Message
 from diffproof.core.errors import ToolError
+from diffproof.core.json_answer import decode
 from diffproof.llm.endpoints import Endpoint, Keys
 from diffproof.llm.faults import quote
 from diffproof.llm.wire import Call, Count, Fault, Reply, Tokens
@@ -126,8 +126,8 @@ def run(call: Call, keys: Keys, timeout: float) -> Reply:
 def _reply(endpoint: Endpoint, done: process.Finished) -> Reply:
     printed = done.stdout.decode(errors="replace")
     try:
-        output = msgspec.json.decode(printed, type=_Output)
-    except msgspec.DecodeError:
+        output = decode(printed, _Output)
+    except ValueError:
         output = _Output(error=printed or done.stderr.decode(errors="replace") or "no output")
     if done.returncode or output.is_error or output.error:
         program = AGENTS[endpoint.provider].program

@@ -1,5 +1,6 @@
 """Prompts and answers without their secrets, and the cache of answers."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
@@ -40,7 +41,7 @@ def storable(answer: Answer, lacks_tools: bool) -> Answer:
     return replace(answer, opaque=answer.opaque if intact else None, lacks_tools=lacks_tools)
 
 
-def redacted_prompt(prompt: Prompt) -> Prompt:
+def redacted_prompt(prompt: Prompt, redact: Callable[[str], str]) -> Prompt:
     messages = tuple(
         redacted_answer(message).message
         if message.role == "assistant"

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from diffproof.core.chat import Message, ToolCall
-from diffproof.llm.schemas import strict
+from diffproof.core.json_answer import decode
 from diffproof.llm.wire import Call, Count, Ending, Json, Reply, Tokens, as_object, as_text
 
 ROUTE = "/v1/messages"
@@ -53,7 +53,7 @@ def body(call: Call) -> Json:
         else:
             messages.append({"role": role, "content": blocks})
 
-    schema = strict(prompt.schema) if prompt.schema and "json_schema" not in call.lacks else None
+    schema = call.enforced_schema
     request: Json = {
         "model": call.endpoint.model,
         "max_tokens": call.max_output,
@@ -75,7 +75,7 @@ def body(call: Call) -> Json:
 
 
 def reply(call: Call, data: bytes) -> Reply:
-    response = msgspec.json.decode(data, type=_Response)
+    response = decode(data, _Response)
     blocks = msgspec.convert(response.content, list[_Block])
     text = "".join(block.text for block in blocks)
     calls = tuple(ToolCall(b.id, b.name, as_text(b.input)) for b in blocks if b.type == "tool_use")

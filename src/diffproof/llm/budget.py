@@ -13,6 +13,11 @@ from diffproof.core.settings import Settings
 from diffproof.llm.ledger import Ledger
 from diffproof.llm.prices import MICROS, Facts
 
+PRICE_ASSUMED = (
+    " The model's price is not known, so a high one was assumed:"
+    " set its `input_price` and `output_price` in your config."
+)
+
 
 class Need(Struct, frozen=True, kw_only=True):
     facts: Facts
@@ -83,7 +88,8 @@ class Budget:
                 enough = math.ceil((self._micros + need.cost(need.wanted)) / max(share, 0.01) / 1e4)
                 raise BudgetError(
                     f"The next call could pass the budget of {_dollars(settings.budget_usd)}.",
-                    f"Raise it with --budget {enough / 100:.2f} or more.",
+                    f"Raise it with --budget {enough / 100:.2f} or more."
+                    + (PRICE_ASSUMED if need.facts.assumed else ""),
                 )
             output = self._take_daily(day, need, output, least)
         grant = Grant(day, output, need.sent + output, need.cost(output))

@@ -7,11 +7,11 @@ from contextlib import closing
 from importlib.util import find_spec
 from typing import Protocol
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.core.errors import ModelError, UsageError, needs_extra
+from diffproof.core.json_answer import decode
 from diffproof.core.model_settings import RoleSettings
 from diffproof.core.redaction import redact
 from diffproof.core.settings import Settings
@@ -110,9 +110,9 @@ class ProviderEmbedder:
             "Check that it is an embedding model.",
         )
         try:
-            items = msgspec.json.decode(response.data, type=_Answer).data
+            items = decode(response.data, _Answer).data
             vectors = numpy.array([i.embedding for i in sorted(items, key=lambda i: i.index)])
-        except (msgspec.DecodeError, ValueError):
+        except ValueError:
             raise unusable from None
         if len(vectors) != len(texts) or not vectors.any(axis=1).all():
             raise unusable

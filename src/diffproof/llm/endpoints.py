@@ -56,6 +56,15 @@ class Endpoint(Struct, frozen=True, kw_only=True):
         return is_loopback(self.url) and not self.relayed
 
     @property
+    def at_vendor(self) -> bool:
+        return self.provider == "azure" or _is_vendors(self.url, PROVIDERS[self.provider])
+
+    @property
+    def metered(self) -> bool:
+        free = self.on_this_machine or self.model.endswith(":free")  # As OpenRouter marks them.
+        return PROVIDERS[self.provider].metered and self.at_vendor and not free
+
+    @property
     def key_remedy(self) -> str:
         return (
             f"Export {self.key_variable}, put it in a file and pass --env-file FILE, or name the "
@@ -91,8 +100,7 @@ def obstacle(endpoint: Endpoint, settings: Settings) -> ModelError | None:
         return ModelError(
             f"{name} has no address.", f"Export {provider.url_variable}, or pass --base-url URL."
         )
-    vendor = endpoint.provider == "azure" or _is_vendors(endpoint.url, provider)
-    if not endpoint.key and (endpoint.settings.api_key_env or vendor):
+    if not endpoint.key and (endpoint.settings.api_key_env or endpoint.at_vendor):
         return ModelError(f"{name} needs a key.", endpoint.key_remedy)
     if not re.fullmatch(r"[!-~]*", endpoint.key):
         return ModelError(

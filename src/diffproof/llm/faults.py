@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-import msgspec
-
+from diffproof.core.json_answer import decode
 from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.core.retry_after import retry_after
 from diffproof.llm.endpoints import Endpoint
 from diffproof.llm.transport import Response
 from diffproof.llm.wire import Fault, Feature, Json, as_text
 
+MAX_READ = 20_000  # Characters of an error: enough that no secret in its start is cut in two.
 OVERFLOW = r"context[ _](length|size|window)|prompt is too long|input token count|too many tokens"
 NO_CREDIT = r"insufficient_quota|spend_limit|credit balance"
 FORMAT = (
@@ -81,7 +81,7 @@ def quote(endpoint: Endpoint, text: str) -> str:
     """A server's words, short, on one line and without the key, which some servers repeat."""
     if len(endpoint.key) >= 6:
         text = text.replace(endpoint.key, PLACEHOLDER)
-    line = "".join(filter(str.isprintable, " ".join(redact(text).split())[:300]))
+    line = "".join(filter(str.isprintable, " ".join(redact(text[:MAX_READ]).split())[:300]))
     return f"{line.rstrip('.') or 'no reason given'}."
 
 
@@ -101,8 +101,8 @@ def _remedy(endpoint: Endpoint, status: int, words: str) -> str:
 
 def _error(data: bytes) -> Any:
     try:
-        body = msgspec.json.decode(data)
-    except (ValueError, msgspec.DecodeError, RecursionError):
+        body = decode(data, object)
+    except ValueError:
         return None
     if isinstance(body, list) and body:  # Google wraps its errors in a list.
         body = body[0]

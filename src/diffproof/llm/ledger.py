@@ -39,6 +39,8 @@ class FileLedger:
         try:
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._file, timeout=30)) as db, db:
+                if limit is None:  # Only a reservation under a cap is worth waiting for the disk.
+                    db.execute("PRAGMA synchronous = OFF")
                 db.execute("BEGIN IMMEDIATE")
                 db.execute("CREATE TABLE IF NOT EXISTS spend (day TEXT PRIMARY KEY, micros INT)")
                 row = db.execute("SELECT micros FROM spend WHERE day = ?", (day,)).fetchone()
@@ -50,5 +52,5 @@ class FileLedger:
         except (OSError, sqlite3.Error) as error:
             raise BudgetError(
                 f"The daily cap cannot be checked in {self._file}: {error}.",
-                "Make that file writable, or unset `daily_budget_usd`.",
+                "Make that file writable, delete it if it is damaged, or unset `daily_budget_usd`.",
             ) from error

@@ -78,7 +78,7 @@ class Model:
         )
 
     def record(self, prompt: Prompt, **counts: int) -> None:
-        self._shared.tally.add(prompt, self.endpoint.name, bool(self.facts.tiers), **counts)
+        self._shared.tally.add(prompt, self.endpoint.name, self.facts.priced, **counts)
 
     def send(self, prompt: Prompt, effort: Effort | None, wanted: int, least: int) -> Reply:
         """A reply of up to `wanted` tokens, after any retries that passing faults call for."""
@@ -144,12 +144,13 @@ class Model:
             self._charge(call.prompt, grant, used, micros)
 
     def _charge(self, prompt: Prompt, grant: Grant, used: Tokens, micros: int) -> None:
+        cost = micros if self.facts.priced else 0
         self.record(
-            prompt, calls=1, input_tokens=used.input, output_tokens=used.output, micros=micros
+            prompt, calls=1, input_tokens=used.input, output_tokens=used.output, micros=cost
         )
         self._shared.budget.settle(grant, used.input + used.output, micros)
         if tokens := used.input + used.output:
-            price = f", ${micros / MICROS:.4f}" if micros else ""
+            price = f", ${cost / MICROS:.4f}" if cost else ""
             detail = f"{prompt.stage}: {tokens:,} tokens{price}"
             self._shared.emit(Charged("note", "cost", detail, tokens=tokens))
 
@@ -164,7 +165,7 @@ class Model:
             raise error
         try:
             return adapter.reply(call, response.data)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except (ValueError, msgspec.ValidationError):
             said = quote(endpoint, response.data[:2000].decode(errors="replace"))
             raise Fault(
                 f"What came from {endpoint.name} is not a model's reply: {said}",

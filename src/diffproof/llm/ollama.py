@@ -2,11 +2,10 @@
 
 import re
 
-import msgspec
 from msgspec import Struct
 
 from diffproof.core.chat import Message, ToolCall
-from diffproof.llm.schemas import strict
+from diffproof.core.json_answer import decode
 from diffproof.llm.wire import (
     Call,
     Count,
@@ -64,15 +63,15 @@ def body(call: Call) -> Json:
     # There is no `tool_choice`, and a `format` would leave the model no way to call a tool.
     if call.may_call_tools:
         request["tools"] = [{"type": "function", "function": function(t)} for t in prompt.tools]
-    elif prompt.schema and "json_schema" not in call.lacks:
-        request["format"] = strict(prompt.schema) or prompt.schema
+    elif call.enforced_schema:
+        request["format"] = call.enforced_schema
     elif prompt.schema and "json_object" not in call.lacks:
         request["format"] = "json"
     return request
 
 
 def reply(call: Call, data: bytes) -> Reply:
-    response = msgspec.json.decode(data, type=_Response)
+    response = decode(data, _Response)
     tokens = None
     if response.prompt_eval_count:
         check_uncut(call, response.prompt_eval_count)

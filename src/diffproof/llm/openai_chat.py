@@ -2,13 +2,12 @@
 
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 from diffproof.core.chat import Message, ToolCall
+from diffproof.core.json_answer import decode
 from diffproof.llm.ollama import check_uncut
 from diffproof.llm.providers import PROVIDERS
-from diffproof.llm.schemas import strict
 from diffproof.llm.wire import Call, Count, Ending, Json, Reply, Tokens, as_text, function
 
 ROUTE = "/chat/completions"
@@ -83,7 +82,7 @@ def body(call: Call) -> Json:
             request["tool_choice"] = "none"
     # Servers that hold the output to a grammar would leave the model no way to call a tool.
     if prompt.schema and not call.may_call_tools:
-        if "json_schema" not in call.lacks and (schema := strict(prompt.schema)):
+        if schema := call.enforced_schema:
             named = {"name": "answer", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": named}
         elif "json_object" not in call.lacks:
@@ -92,7 +91,7 @@ def body(call: Call) -> Json:
 
 
 def reply(call: Call, data: bytes) -> Reply:
-    completion = msgspec.json.decode(data, type=_Completion)
+    completion = decode(data, _Completion)
     choice = completion.choices[0]
     said = choice.message
     tokens = _tokens(completion.usage or _Usage())

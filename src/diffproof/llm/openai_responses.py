@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from diffproof.core.chat import Message, ToolCall
-from diffproof.llm.schemas import strict
+from diffproof.core.json_answer import decode
 from diffproof.llm.wire import Call, Count, Ending, Json, Reply, Tokens, function
 
 ROUTE = "/responses"
@@ -47,7 +47,7 @@ class _Response(Struct):
 
 def body(call: Call) -> Json:
     prompt = call.prompt
-    schema = strict(prompt.schema) if prompt.schema and "json_schema" not in call.lacks else None
+    schema = call.enforced_schema
     # Some models put `instructions` after the input, where no cache would hold them.
     system = prompt.system if schema else call.system_with_schema
     items: list[Json] = [{"role": "system", "content": system}]
@@ -79,7 +79,7 @@ def body(call: Call) -> Json:
 
 
 def reply(call: Call, data: bytes) -> Reply:
-    response = msgspec.json.decode(data, type=_Response)
+    response = decode(data, _Response)
     items = msgspec.convert(response.output, list[_Item])
     answers = [item for item in items if item.type == "message" and item.phase != "commentary"]
     parts = [part for item in answers for part in item.content or ()]

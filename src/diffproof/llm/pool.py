@@ -1,5 +1,6 @@
 """The models of one review: the cache first, then each model of a role in turn."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from diffproof.core.chat import Message, ModelInfo, Prompt, Role, estimate_token
 from diffproof.core.errors import BudgetError, ModelError
 from diffproof.core.events import Emit, Event
 from diffproof.core.model_settings import RoleSettings
+from diffproof.core.redaction import redact
 from diffproof.core.review import Usage
 from diffproof.core.settings import Settings
 from diffproof.llm.answers import Answer, answer_key, redacted_prompt, storable
@@ -60,6 +62,7 @@ class ModelPool:
             configured_price(endpoint)
         self._models = {endpoint.name: Model(endpoint, self._shared) for endpoint in endpoints}
         self._prefixes: dict[object, threading.Event] = {}
+        self._redact = functools.cache(redact)  # Lenses and turns repeat most of a prompt.
 
     def __enter__(self) -> Self:
         return self
@@ -81,14 +84,14 @@ class ModelPool:
     def estimate(self, role: Role, prompt_tokens: int) -> float | None:
         model = self._usable(role)[0]
         sent = prompt_tokens * 7 // 2 + FRAMING_TOKENS  # Back to bytes, as a call reserves them.
-        return model.facts.most(sent, model.max_output) / MICROS if model.facts.tiers else None
+        return model.facts.most(sent, model.max_output) / MICROS if model.facts.priced else None
 
     def usage(self) -> Usage:
         return self._shared.tally.usage()
 
     def ask(self, prompt: Prompt, read: Callable[[Message], T]) -> T:
         models = self._usable(prompt.role)
-        prompt = redacted_prompt(prompt)
+        prompt = redacted_prompt(prompt, self._redact)
         effort = self._shared.settings.roles.get(prompt.role, RoleSettings()).effort
         for model in models:
             if answer := self._cache.get(answer_key(model.endpoint, effort, prompt), Answer):

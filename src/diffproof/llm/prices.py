@@ -30,9 +30,19 @@ class Rates(Struct, frozen=True):
     above: int = -1
 
 
+# For a model that certainly charges but is not on the list: dearer than all but the largest.
+ASSUMED = Rates(5, 25, 5, 6.25)
+
+
 class Facts(Struct, frozen=True):
     window: int = DEFAULT_WINDOW
     tiers: tuple[Rates, ...] = ()  # Empty if the price is unknown.
+    assumed: bool = False  # The tiers are for the caps alone, and no cost is reported.
+    day: str = ""  # The only one on which this holds, for a price that changes with the date.
+
+    @property
+    def priced(self) -> bool:
+        return bool(self.tiers) and not self.assumed
 
     def cost(self, tokens: Tokens) -> int:
         rates = next((r for r in reversed(self.tiers) if tokens.input > r.above), None)
@@ -65,7 +75,10 @@ def facts(endpoint: Endpoint) -> Facts:
         known = Facts()
     else:
         known = _remembered(endpoint)
-    return Facts(own.window or known.window, tiers or known.tiers)
+    window, tiers = own.window or known.window, tiers or known.tiers
+    if not tiers and endpoint.metered:
+        return Facts(window, (ASSUMED,), assumed=True)
+    return Facts(window, tiers)
 
 
 def configured_price(endpoint: Endpoint) -> tuple[Rates, ...]:
@@ -82,15 +95,16 @@ def configured_price(endpoint: Endpoint) -> tuple[Rates, ...]:
 
 
 def _remembered(endpoint: Endpoint) -> Facts:
-    """The price list takes longer to load than a cached review, so it is read once a day."""
+    """The price list takes longer to load than a cached review, so what it says is kept."""
     spec = find_spec("genai_prices")
     assert spec and spec.origin
     installed = Path(spec.origin).stat().st_mtime_ns
     now = datetime.now(UTC)
     url = "" if endpoint.on_this_machine else endpoint.url
-    key = ("price", installed, now.date(), endpoint.name, url)
+    key = ("price", installed, endpoint.name, url)
     cache = Cache(None, Settings())
-    if not (known := cache.get(key, Facts)):
+    known = cache.get(key, Facts)
+    if not known or known.day not in ("", str(now.date())):
         known = _published(endpoint, now)
         cache.put(key, known)
         cache.trim()
@@ -112,7 +126,8 @@ def _published(endpoint: Endpoint, now: datetime) -> Facts:
         # Some prices change with the hour; the day's highest keeps the cap safe.
         day = [_tiers(model.get_prices(now.replace(hour=hour))) for hour in range(24)]
         tiers = max(day, key=lambda tiers: [rates.output for rates in tiers])
-        return Facts(model.context_window or DEFAULT_WINDOW, tiers)
+        dated = str(now.date()) if isinstance(model.prices, list) else ""
+        return Facts(model.context_window or DEFAULT_WINDOW, tiers, day=dated)
     return Facts()
 
 

@@ -3,10 +3,10 @@
 import os
 from contextlib import closing
 
-import msgspec
 from msgspec import Struct
 
 from diffproof.core.errors import ModelError
+from diffproof.core.json_answer import decode
 from diffproof.core.settings import Settings
 from diffproof.core.wording import some
 from diffproof.llm import agents
@@ -69,8 +69,8 @@ def _reach(endpoint: Endpoint) -> str:
     if endpoint.provider == "openrouter":
         return f"{answers}."
     try:
-        listing = msgspec.json.decode(response.data, type=_Listing)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+        listing = decode(response.data, _Listing)
+    except ValueError:
         raise ModelError(f"{answers}, but not as a model server.", "Check the base URL.") from None
     listed = [entry.id or entry.name for entry in listing.data or listing.models or ()]
     spellings = {endpoint.model, f"{endpoint.model}:latest", f"models/{endpoint.model}"}

@@ -14,6 +14,7 @@ class Provider(Struct, frozen=True, kw_only=True):
     key_variables: tuple[str, ...] = ()
     default_model: str = ""  # Empty: the provider chooses.
     self_hosted: bool = False  # It needs no key and costs nothing.
+    metered: bool = False  # At its own address it charges for every model.
     marks_cache: bool = False  # Its prompt cache holds only what a request marks.
 
 
@@ -25,6 +26,7 @@ PROVIDERS = {
         url_variable="OPENAI_BASE_URL",
         key_variables=("OPENAI_API_KEY",),
         default_model="gpt-6.2-sol",
+        metered=True,
     ),
     "anthropic": Provider(
         wire="anthropic",
@@ -32,22 +34,26 @@ PROVIDERS = {
         url_variable="ANTHROPIC_BASE_URL",
         key_variables=("ANTHROPIC_API_KEY",),
         default_model="claude-sonnet-5-6",
+        metered=True,
     ),
     "google": Provider(
         url="https://generativelanguage.googleapis.com/v1beta/openai",
         key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         default_model="gemini-3.8-flash",
+        metered=True,
     ),
     "azure": Provider(
         wire="responses",
         url_variable="AZURE_OPENAI_ENDPOINT",
         key_variables=("AZURE_OPENAI_API_KEY",),
         default_model="gpt-6.2-sol",
+        metered=True,
     ),
     "openrouter": Provider(
         url="https://openrouter.ai/api/v1",
         key_variables=("OPENROUTER_API_KEY",),
         default_model="anthropic/claude-sonnet-5.6",
+        metered=True,
         marks_cache=True,
     ),
     "nvidia": Provider(

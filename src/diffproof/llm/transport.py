@@ -14,6 +14,8 @@ from diffproof.llm.endpoints import Endpoint, is_loopback
 from diffproof.llm.wire import Fault, Json
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx2
 
 CONNECT_SECONDS = 10
@@ -82,8 +84,9 @@ class Transport:
         with self._lock:
             if endpoint.url not in self._clients:
                 # Plain HTTP has no use for certificates, which are slow to load.
-                tls = urlsplit(endpoint.url).scheme == "https"
+                secure = urlsplit(endpoint.url).scheme == "https"
                 try:
+                    tls = httpx2.create_ssl_context(secure)  # One for the server and every proxy.
                     direct = _direct(endpoint, tls)
                     self._clients[endpoint.url] = httpx2.Client(transport=direct, verify=tls)
                 except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
@@ -108,7 +111,7 @@ def timed_out(name: str, seconds: float) -> Fault:
     )
 
 
-def _direct(endpoint: Endpoint, tls: bool) -> "httpx2.HTTPTransport | None":
+def _direct(endpoint: Endpoint, tls: "ssl.SSLContext") -> "httpx2.HTTPTransport | None":
     """A transport of our own turns proxies off."""
     import httpx2
 

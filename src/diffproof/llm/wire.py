@@ -7,11 +7,12 @@ from msgspec import Meta, Struct
 
 from diffproof.core.chat import Message, Prompt, Tool
 from diffproof.core.errors import ModelError
+from diffproof.core.json_answer import decode
 from diffproof.core.model_settings import Effort
 from diffproof.llm.endpoints import Endpoint
 
 Json = dict[str, Any]
-Count = Annotated[int, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]  # Of tokens in one call.
 # What a server may turn out to lack. A request is then sent again without it.
 Feature = Literal[
     "json_schema", "json_object", "tools", "effort", "max_tokens", "cache_marks", "signed_reasoning"
@@ -37,6 +38,10 @@ class Call(Struct, frozen=True, kw_only=True):
     @property
     def may_call_tools(self) -> bool:
         return bool(self.prompt.tools) and not self.prompt.last_turn
+
+    @property
+    def enforced_schema(self) -> Json | None:
+        return None if "json_schema" in self.lacks else self.prompt.schema
 
     @property
     def system_with_schema(self) -> str:
@@ -93,7 +98,7 @@ class Adapter(Protocol):
     def body(self, call: Call) -> Json: ...
 
     def reply(self, call: Call, data: bytes) -> Reply:
-        """Raises msgspec.DecodeError for what is not an answer in this protocol."""
+        """Raises ValueError for what is not an answer in this protocol."""
 
 
 def as_text(value: object) -> str:
@@ -103,8 +108,8 @@ def as_text(value: object) -> str:
 def as_object(text: str) -> Json:
     """A tool call's arguments, for protocols that cannot carry broken JSON."""
     try:
-        return msgspec.json.decode(text, type=Json)
-    except (msgspec.DecodeError, RecursionError):
+        return decode(text, Json)
+    except ValueError:
         return {}
 
 
