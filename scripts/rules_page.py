@@ -72,7 +72,7 @@ format nor a telling name.
 | `syntax/broken` | Newly broken JS/TS, Go, Rust, Java, JSON, YAML or TOML. |
 
 Comments in JSONC, JSON lines, templates, custom YAML tags, Flow and broken test fixtures are left
-alone. Broken syntax is `high`, and so is a name that a script declares twice at its top level.
+alone. Broken syntax is `high`, and so is a top-level name that a script declares or exports twice.
 The grammars reject a little valid code, such as Go's `new(1)`, a Java statement before `super()`
 and some TypeScript types. A fault beside such a construct is only a lead for the model, unless a
 bracket or quote is unpaired or an operand is missing. Python's syntax is checked by ruff.

@@ -1,4 +1,4 @@
-"""A name that a script declares twice at its top level, which stops the whole file from loading."""
+"""A name that a script declares or exports twice, which stops the whole file from loading."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -23,6 +23,10 @@ FIELDS = {
 def redeclaration(root: "SgNode", language: str) -> Fault | None:
     if language not in ("javascript", "typescript", "tsx"):
         return None
+    return _declared_twice(root, language) or _exported_twice(root)
+
+
+def _declared_twice(root: "SgNode", language: str) -> Fault | None:
     seen: dict[str, tuple[int, bool]] = {}
     for statement in root.named_children():
         declaration = statement.field("declaration") or statement
@@ -36,6 +40,20 @@ def redeclaration(root: "SgNode", language: str) -> Fault | None:
             if name in seen and (seen[name][1] or kind in EXCLUSIVE):
                 return Fault(line, f"'{name}' is already declared on line {seen[name][0]}")
             seen[name] = line, kind in EXCLUSIVE
+    return None
+
+
+def _exported_twice(root: "SgNode") -> Fault | None:
+    """Only in export lists: TypeScript merges an exported declaration with its namesakes."""
+    statements = (node for node in root.children() if node.kind() == "export_statement")
+    lists = (part for node in statements for part in node.children())
+    items = (item for part in lists if part.kind() == "export_clause" for item in part.children())
+    seen: dict[str, int] = {}
+    for node in filter(None, (item.field("alias") or item.field("name") for item in items)):
+        name, line = node.text(), node.range().start.line + 1
+        if name in seen:
+            return Fault(line, f"'{name}' is already exported on line {seen[name]}")
+        seen[name] = line
     return None
 
 
