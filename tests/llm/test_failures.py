@@ -118,6 +118,7 @@ def test_retry_after_is_honoured(serve, pool, pauses):
     [
         (Failure(429, headers={"Retry-After": 3600}), "Try again later"),
         (Failure(429, "insufficient_quota"), "Add credit"),
+        (Failure(400, "You have reached your specified API usage limits."), "raise the limit"),
         (Failure(401), "Export OPENAI_API_KEY"),
         (Failure(404), "ends in /v1"),
         (Failure(400, "The maximum context length is 4096 tokens"), "Set `window`"),

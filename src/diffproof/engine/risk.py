@@ -54,7 +54,7 @@ def assess(brief: Brief, file: FileChange) -> tuple[int, tuple[str, ...]]:
     points = {
         name: weight
         for name, (weight, pattern) in SIGNALS.items()
-        if re.search(rf"\b(?:{pattern})\b", words)
+        if re.search(rf" (?:{pattern})\b", f" {words}")  # A literal start is found far sooner.
     }
     users = brief.surveyor.fan_in(file.path)
     if weight := next((weight for least, weight in FAN_IN if users >= least), 0):

@@ -12,7 +12,7 @@ from diffproof.llm.wire import Fault, Feature, Json, as_text
 
 MAX_READ = 20_000  # Characters of an error: enough that no secret in its start is cut in two.
 OVERFLOW = r"context[ _](length|size|window)|prompt is too long|input token count|too many tokens"
-NO_CREDIT = r"insufficient_quota|spend_limit|credit balance"
+NO_CREDIT = r"insufficient_quota|spend_limit|credit balance|api usage limits"
 FORMAT = (
     r"response_format|json_schema|json_object|schema|grammar|guided|structured.output|\bformat\b"
 )
