@@ -59,17 +59,49 @@ def test_a_config_saved_on_windows_is_read(repo, analyse):
     assert (analysis.tools, analysis.findings) == (("shellcheck",), ())
 
 
-@pytest.mark.parametrize("script", ["echo nonsense", "exit 1", "echo '{}'", "echo '[1]'; exit 0"])
-def test_unusable_output_is_a_gap_if_asked_for_and_otherwise_a_notice(
+@pytest.mark.parametrize("script", ["echo nonsense", "echo '{}'", "echo '[1]'", "echo {; exit 1"])
+def test_garbled_output_is_a_gap_even_if_the_tool_was_not_asked_for(
     repo, analyse, programs, script
 ):
     programs("shellcheck", script)
     programs("bandit", script)
     repo.write({"a.sh": BROKEN, "a.py": "x = 1\n"})
     for name in ("shellcheck", "bandit"):
-        asked, unasked = analyse(name), analyse(name, asked=False)
-        assert asked.gaps and not asked.tools
-        assert unasked.notices and not unasked.tools and not unasked.gaps
+        analysis = analyse(name, asked=False)
+        assert f"--disable-tool {name}" in analysis.gaps[0].remedy and not analysis.tools
+
+
+@pytest.mark.parametrize("script", ["exit 1", "echo Usage; exit 2", f"{CLEAN}; exit 1"])
+def test_a_tool_that_fails_is_a_gap_if_asked_for_and_otherwise_a_notice(
+    repo, analyse, programs, script
+):
+    programs("bandit", script)
+    repo.write({"a.py": "x = 1\n"})
+    asked, unasked = analyse("bandit"), analyse("bandit", asked=False)
+    assert asked.gaps and not asked.tools
+    assert unasked.notices and not unasked.tools and not unasked.gaps
+
+
+def test_to_write_a_tool_or_rules_is_to_ask_for_them(repo, analyse, only_git):
+    repo.write({"a.txt": "x\n"})
+    assert analyse("mine", asked=False, tools=mine()).gaps
+    assert analyse("semgrep", asked=False, custom_rules=("rules",)).gaps
+
+
+def test_an_error_in_a_file_that_we_cannot_place_is_not_lost(repo, analyse, programs):
+    programs("mine", says("R1", "Bad").replace("a.txt", "/src/a.txt"))
+    repo.write({"a.txt": "x\n"})
+    [gap] = analyse("mine", tools=mine(runs_code=False)).gaps
+    assert "R1 in '/src/a.txt'" in gap.reason
+
+
+def test_a_projects_error_in_no_file_of_its_own_stands_at_its_manifest(repo, analyse, programs):
+    need("bwrap")
+    rows = "node_modules/a/a.d.ts(1,1): error TS2304: Theirs.\n/gen/a.ts(9,1): error TS2304: No."
+    programs("tsc", f"[ ! -e a.ts ] || echo '{rows}'")
+    repo.commit({"tsconfig.json": "{}"})
+    repo.write({"a.ts": "let a;\n"})
+    assert [(f.path, f.title) for f in analyse("tsc").findings] == [("tsconfig.json", "No")]
 
 
 def test_a_time_out_is_a_gap(repo, analyse, programs):

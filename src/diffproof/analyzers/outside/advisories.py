@@ -6,7 +6,7 @@ from typing import Any
 
 from diffproof.analyzers.outside.grading import Advisory, Result
 
-SCORES = ((9, "critical"), (7, "high"), (4, "medium"), (0, "low"))
+SCORES = ((9, "critical"), (7, "high"), (4, "medium"))
 # Outside Go and Rust, an advisory names a function only in its text: `load()`.
 QUOTED_CALL = re.compile(r"`(?:[\w.]+\.)?(\w{3,})\(\)`")
 TRIVY_ECOSYSTEMS = {"pypi": "PyPI", "npm": "npm", "golang": "Go", "cargo": "crates.io"}
@@ -32,7 +32,7 @@ def _osv(report: Any) -> Iterator[Result]:
                 yield _result(
                     source["source"]["path"],
                     _best_known([*group["ids"], *(group.get("aliases") or ())]),
-                    next(level for least, level in SCORES if score >= least),
+                    next((level for least, level in SCORES if score >= least), "low"),
                     next((record["summary"] for record in same if record.get("summary")), ""),
                     ", ".join(dict.fromkeys(e["fixed"] for e in events if "fixed" in e)),
                     Advisory(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from diffproof.analyzers.outside.tool import Tool
 
 FOLDER = Path(__file__).with_name("tools")
-SCRIPT = r"(?:\./)?([\w.-]+[./][\w./-]*\w)"
+SCRIPT = r"(?:\./)?([\w.-][\w-]*[./][\w./-]*\w)"
 INSTALLERS = {
     "pypi": "pipx install '{}'",
     "npm": "npm install --global {}",
@@ -42,6 +42,10 @@ def names(settings: Settings) -> list[str]:
     return sorted({*_texts(), *settings.tools})
 
 
+def every(settings: Settings) -> list["Tool"]:
+    return [load(name, settings) for name in names(settings)]
+
+
 def listing(settings: Settings, checkout: Path | None = None) -> list[Listed]:
     """Every tool. With a checkout, the programs among its dependencies count as installed."""
     path = search_path()
@@ -55,7 +59,7 @@ def listing(settings: Settings, checkout: Path | None = None) -> list[Listed]:
             networked=tool.networked,
             sandboxed=tool.sandboxed,
         )
-        for tool in (load(name, settings) for name in names(settings))
+        for tool in every(settings)
     ]
 
 
@@ -67,9 +71,15 @@ def load(name: str, settings: Settings) -> "Tool":
     return replace(tool, files=("*",)) if tool.custom_rules and settings.custom_rules else tool
 
 
+def asked_for(settings: Settings) -> set[str]:
+    """The tools without which a review is incomplete. To write one, or rules for one, is to ask."""
+    asked = {*settings.enabled_tools, *settings.tools, *["semgrep"] * bool(settings.custom_rules)}
+    return asked.difference(settings.disabled_tools)
+
+
 def candidates(settings: Settings, path: str, checkout: Path | None) -> Iterator["Tool"]:
     """The tools that are asked for or might be installed, found without parsing the others."""
-    asked = {*settings.enabled_tools, *settings.tools, *(["semgrep"] * bool(settings.custom_rules))}
+    asked = asked_for(settings)
     folders = path.split(os.pathsep)
     folders += [f"{checkout}/node_modules/.bin", f"{checkout}/vendor/bin"] if checkout else []
     for name in names(settings):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.outside import catalog
 from diffproof.analyzers.outside.configs import policy_files
-from diffproof.analyzers.outside.tool import Tool, matcher
+from diffproof.analyzers.outside.tool import Garbled, Tool, matcher
 from diffproof.analyzers.registry import join
 from diffproof.core.change import FileChange
 from diffproof.core.errors import ToolError
@@ -47,15 +47,15 @@ def _files(tool: Tool, workspace: Workspace) -> list[FileChange]:
 
 
 def _attempt(job: Job, tool: Tool, files: list[FileChange], path: str) -> Analysis:
-    required = tool.name in job.settings.enabled_tools
+    required = tool.name in catalog.asked_for(job.settings)
     try:
         return _run(job, tool, files, path, required)
     except ToolError as error:
-        if required:
-            paths = tuple(file.path for file in files)
-            gap = Gap(what=tool.name, reason=error.problem, remedy=error.remedy, paths=paths)
-            return Analysis(gaps=(gap,))
         remedy = error.remedy or f"To leave it out, use --disable-tool {tool.name}."
+        if required or isinstance(error, Garbled):
+            paths = tuple(file.path for file in files)
+            gap = Gap(what=tool.name, reason=error.problem, remedy=remedy, paths=paths)
+            return Analysis(gaps=(gap,))
         return Analysis(notices=(f"{tool.name} did not run. {error.problem} {remedy}",))
 
 

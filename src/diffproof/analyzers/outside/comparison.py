@@ -78,7 +78,7 @@ def _without_new_pragmas(
         before = workspace.head.lines(file.path)
         lines = list(before)
         for number in file.added_lines():
-            lines[number - 1] = re.sub(tool.pragma, "", lines[number - 1])
+            lines[number - 1] = re.sub(tool.pragma, " ", lines[number - 1])
         if lines != before:
             edits[file.path] = "".join(f"{line}\n" for line in lines)
     if not edits:
@@ -126,11 +126,8 @@ def _new_advisories(
     reach = cache(partial(Reach, workspace.head))
     findings = []
     for result in head:
-        if (advisory := result.advisory) and (
-            result.path,
-            result.rule,
-            advisory.package,
-        ) not in old:
+        advisory = result.advisory
+        if advisory and (result.path, result.rule, advisory.package) not in old:
             line = line_of(workspace.head, result.path, advisory)
             finding = _finding(tool, workspace.head, replace(result, line=line))
             findings.append(reach(advisory.ecosystem).labelled(finding, advisory))

@@ -1,10 +1,10 @@
-"""Read what tools print. Output of another shape raises ValueError, LookupError or TypeError."""
+"""Read what tools print."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import json
+from msgspec import convert, json, to_builtins
 from msgspec.structs import replace
 
 from diffproof.analyzers.outside.grading import Result
@@ -12,25 +12,42 @@ from diffproof.analyzers.outside.tool import Tool
 from diffproof.core.errors import ToolError
 from diffproof.core.redaction import redact
 
+NO_FAULT = ("pass", "notApplicable")
+
+
+class Unfinished(ValueError):
+    """The tool says that it did not do its work."""
+
 
 def read(tool: Tool, output: str, exit_code: int) -> list[Result]:
-    if tool.finds_advisories:
-        from diffproof.analyzers.outside.advisories import READERS
-
-        return list(READERS[tool.format](json.decode(output)))
-    if tool.format == "lines":
-        results = list(_rows(tool.row, output))
-        if not results and (exit_code or output.strip()):
-            raise ValueError("neither silence nor a result")
-    else:
-        results = list({"sarif": _sarif, "cargo": _cargo, "cpd": _cpd}[tool.format](output))
-        if tool.row:
-            results = [inner for result in results for inner in _unpacked(tool.row, result)]
+    """Raises ValueError unless the output is a whole report."""
+    if tool.exit_codes and exit_code not in tool.exit_codes:
+        raise Unfinished
+    try:
+        # A report can have any type in any place.
+        results = convert(to_builtins(list(_results(tool, output))), list[Result])
+    except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise ValueError("a report of another shape") from error
+    if exit_code and not results:
+        raise Unfinished
     for result in results if tool.fatal else ():
         if re.search(tool.fatal, f"{result.rule} {result.message}"):
             said = " ".join(redact(result.message).split())[:200].rstrip(".")
             raise ToolError(f"It could not load the project: {said}.")
     return results
+
+
+def _results(tool: Tool, output: str) -> Iterable[Result]:
+    if tool.finds_advisories:
+        from diffproof.analyzers.outside.advisories import READERS
+
+        return READERS[tool.format](json.decode(output))
+    if tool.format == "lines":
+        if not (rows := list(_rows(tool.row, output))) and output.strip():
+            raise ValueError("neither silence nor a result")
+        return rows
+    results = {"sarif": _sarif, "cargo": _cargo, "cpd": _cpd}[tool.format](output)
+    return (inner for result in results for inner in _unpacked(tool.row, result))
 
 
 def _rows(pattern: str, output: str) -> Iterator[Result]:
@@ -49,25 +66,28 @@ def _rows(pattern: str, output: str) -> Iterator[Result]:
 
 def _unpacked(pattern: str, result: Result) -> list[Result]:
     """The results that one result's message quotes, or else that result."""
-    return [replace(row, rule=result.rule) for row in _rows(pattern, result.message)] or [result]
+    quoted = _rows(pattern, result.message) if pattern else ()
+    return [replace(row, rule=result.rule) for row in quoted] or [result]
 
 
 def _sarif(output: str) -> Iterator[Result]:
-    for run in json.decode(output)["runs"]:
+    if not (runs := json.decode(output)["runs"]):
+        raise ValueError("no run")
+    for run in runs:
         if any(call.get("executionSuccessful") is False for call in run.get("invocations", ())):
-            raise ValueError("the run did not succeed")
+            raise Unfinished
         rules = run.get("tool", {}).get("driver", {}).get("rules") or []
         by_id = {rule.get("id"): rule for rule in rules}
-        for result in run.get("results") or ():
+        # In SARIF, no list of results means that the analysis never began.
+        for result in convert(run["results"], list[dict[str, Any]]):
             index = result.get("ruleIndex", -1)
             rule = by_id.get(result.get("ruleId")) or (rules[index] if index >= 0 else {})
-            open_ = not result.get("suppressions") and result.get("kind", "fail") != "pass"
-            if open_ and result.get("locations"):
+            if not result.get("suppressions") and result.get("kind") not in NO_FAULT:
                 yield _sarif_result(run, result, rule)
 
 
 def _sarif_result(run: Any, result: Any, rule: Any) -> Result:
-    place = result["locations"][0].get("physicalLocation", {})
+    place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
     file = place.get("artifactLocation", {})
     if "uri" not in file and "index" in file:
         file = run["artifacts"][file["index"]]["location"]
@@ -90,7 +110,7 @@ def _cargo(output: str) -> Iterator[Result]:
     messages = [event["message"] for event in events if event["reason"] == "compiler-message"]
     [finished] = [event for event in events if event["reason"] == "build-finished"]
     if not finished["success"] and not any(message["level"] == "error" for message in messages):
-        raise ValueError("the build failed before the code was checked")
+        raise Unfinished
     for message in messages:
         for span in [span for span in message["spans"] if span["is_primary"]][:1]:
             yield Result(
@@ -110,6 +130,8 @@ def _cpd(output: str) -> Iterator[Result]:
         report = ElementTree.fromstring(output)
     except ElementTree.ParseError as error:
         raise ValueError("not XML") from error
+    if not report.tag.endswith("pmd-cpd"):
+        raise ValueError("another kind of XML")
     for duplication in report.iterfind("{*}duplication"):
         copies = [file.attrib for file in duplication.iterfind("{*}file")]
         for index, copy in enumerate(copies):

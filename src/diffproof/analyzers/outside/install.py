@@ -21,7 +21,7 @@ def commands(paths: Sequence[str], folder: Path, settings: Settings) -> dict[str
     The programs appear in `folder`/bin, which must lie outside the checkout. Those that are
     already there at the pinned version are left out.
     """
-    tools = [catalog.load(name, settings) for name in catalog.names(settings)]
+    tools = catalog.every(settings)
     fitting = [t for t in tools if _would_run(t, settings) and any(map(matcher(t.files), paths))]
     return _missing([t for t in fitting if t.package and not t.package.unofficial], folder)
 
@@ -64,8 +64,7 @@ def _fetch(package: Package, place: str) -> list[Argv]:
 
 
 if __name__ == "__main__":
-    every = [catalog.load(name, Settings()) for name in catalog.names(Settings())]
-    for name, steps in _missing(every, Path(sys.argv[1])).items():
+    for name, steps in _missing(catalog.every(Settings()), Path(sys.argv[1])).items():
         print(f"Installing {name}", flush=True)
         for step in steps:
             subprocess.run(step, check=True)

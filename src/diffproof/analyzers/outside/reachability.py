@@ -101,7 +101,8 @@ class Reach:
         # A compiled requirements file lists transitive packages too, with "# via".
         lines = [line for text in texts if "# via" not in text for line in text.split("\n")]
         direct = (line for line in lines if "// indirect" not in line)
-        return {_plain(word) for line in direct for word in re.findall(r"[@\w./~-]*\w", line)}
+        words = (word for line in direct for word in re.findall(r"[@\w./~-]+", line))
+        return {_plain(word.rstrip("@./~-")) for word in words}
 
 
 def line_of(tree: Tree, path: str, advisory: Advisory) -> int:

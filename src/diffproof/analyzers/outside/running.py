@@ -16,7 +16,7 @@ from diffproof.analyzers.job import Job
 from diffproof.analyzers.outside import formats
 from diffproof.analyzers.outside.configs import RULES, folders_above
 from diffproof.analyzers.outside.grading import Result, graded
-from diffproof.analyzers.outside.tool import Tool, matcher
+from diffproof.analyzers.outside.tool import Garbled, Tool, matcher
 from diffproof.core.errors import ToolError
 from diffproof.core.redaction import redact
 from diffproof.workspace import process, toolchain
@@ -83,7 +83,7 @@ class Runner:
         if results is None:
             folder = self._export(tree, copied, written)
             mounts = self._mounts(folder, paths)
-            known = set(copied)
+            known = {*copied, *written}
             results = [r for unit in units for r in self._start(unit, folder, mounts, known)]
             if cache:
                 cache.put(key, results)
@@ -146,19 +146,29 @@ class Runner:
         else:
             output = getattr(finished, tool.stream).decode("utf-8-sig", errors="replace")
         try:
-            if tool.exit_codes and finished.returncode not in tool.exit_codes:
-                raise ValueError("an exit code of failure")
             found = formats.read(tool, output, finished.returncode)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except ValueError as error:
             said = _gist(finished, place) or "it gave no reason"
+            failed = isinstance(error, formats.Unfinished) or not output.strip()
             problem = f"It exited with {finished.returncode} and no usable report: {said}."
-            raise ToolError(problem) from error
-        located = [
-            replace(result, path=path, message=result.message.replace(f"{place}/", ""))
-            for result in found
-            if (path := _locate(result.path, place, unit.cwd, known))
-        ]
-        return graded(tool, located)
+            raise (ToolError if failed else Garbled)(problem) from error
+        results = []
+        for result in graded(tool, (_relative(result, place) for result in found)):
+            if path := _locate(result.path, place, unit.cwd, known) or self._stray(result, unit):
+                results.append(replace(result, path=path))
+        return results
+
+    def _stray(self, result: Result, unit: Unit) -> str | None:
+        """Where a result goes that names none of the files. None if it may be dropped."""
+        tool = self.tool
+        if result.severity == "low" or tool.dependencies in filter(None, result.path.split("/")):
+            return None
+        if tool.project:  # In generated code, or in a library's macro.
+            return join(unit.cwd, tool.project)
+        where = (
+            f"'{redact(result.path)[:200]}', which it was not given" if result.path else "no file"
+        )
+        raise Garbled(f"It reports {redact(result.rule)[:100]} in {where}.")
 
     def _execute(self, unit: Unit, folder: Path, mounts: Mapping[Path, Path]) -> process.Finished:
         tool = self.tool
@@ -201,6 +211,10 @@ def _project_of(tree: Tree, path: str, marker: str) -> str | None:
     return next((f for f in folders_above(path) if join(f, marker) in tree.files), None)
 
 
+def _relative(result: Result, place: Path) -> Result:
+    return replace(result, message=result.message.replace(f"{place}/", ""))
+
+
 def _locate(named: str, place: Path, cwd: str, known: set[str]) -> str | None:
     """The file that a tool means. Some quote names as URLs; cargo counts from its workspace."""
     for name in (named, unquote(named)):
@@ -215,4 +229,4 @@ def _gist(finished: process.Finished, place: Path) -> str:
     """Standard output is never quoted, because half a report can hold a secret."""
     said = redact(finished.stderr.decode(errors="replace")).replace(f"{place}/", "")
     error = re.search(r"(?im)^.*\b(error|fatal|disabled)\b", said)
-    return shorten(said[error.start() :] if error else said, 250, placeholder="…").rstrip(".")
+    return shorten(said[error.start() if error else 0 :][:2000], 250, placeholder="…").rstrip(".")

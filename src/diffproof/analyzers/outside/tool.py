@@ -8,7 +8,12 @@ from typing import Literal
 
 from msgspec import Struct
 
+from diffproof.core.errors import ToolError
 from diffproof.core.finding import Category, Severity
+
+
+class Garbled(ToolError):
+    """A tool ran, and may have found something, but its report cannot be read."""
 
 
 class Package(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -71,7 +76,7 @@ class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     row: str = ""
     gist: str = ""  # A pattern whose group is the part of a message that is worth showing.
     fatal: str = ""  # A result whose message matches shows that the tool could not do its work.
-    pragma: str = ""  # What silences it inside a file.
+    pragma: str = ""  # What silences it inside a file. With a space in its place, nothing does.
     grades: tuple[Grade, ...] = ()  # The first that matches decides. With none, it is style.
 
     @property

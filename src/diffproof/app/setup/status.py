@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from diffproof.analyzers.outside.catalog import asked_for
 from diffproof.app.hooks.installing import hook_states
 from diffproof.app.models import mode_of
 from diffproof.app.options import Options
@@ -64,7 +65,7 @@ def _tools(folder: Path, options: Options, settings: Settings) -> list[Check]:
     checks += [
         Check("Tools", "problem", f"{tool.name} is enabled but not installed.", tool.install)
         for tool in missing
-        if tool.name in settings.enabled_tools
+        if tool.name in asked_for(settings)
     ]
     if missing:
         detail = f"{count(len(missing), 'optional tool')} not installed."
