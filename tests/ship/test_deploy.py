@@ -47,3 +47,17 @@ def test_a_commit_whose_checks_failed_is_deployed_only_on_request(desk):
     assert "tests failed on that commit" in desk.run("deploy", "--yes").text
     assert not desk.calls("dispatches")
     assert desk.run("deploy", "--yes", "--ignore-checks").code == 0
+
+
+@pytest.mark.parametrize("result", ["Boom", "cancelled"])
+def test_checks_that_have_yet_to_end_or_to_start_are_waited_for(desk, result):
+    desk.ci.jobs = {"tests": Job(lambda _: result, late=2, slow=5)}
+    ran = desk.run("deploy", "--yes")
+    assert ran.code == 1 and "Waiting for the checks" in ran.text
+    assert not desk.calls("dispatches")
+
+
+def test_a_deployment_from_a_workflow_does_not_wait_for_itself(desk, monkeypatch):
+    desk.ci.start("cd", Job(slow=10**9), desk.first, "main", "push", 777)
+    monkeypatch.setenv("GITHUB_RUN_ID", "777")
+    assert desk.run("deploy", "--yes").code == 0

@@ -1,5 +1,6 @@
 """Start a deployment or make a release, and follow it. Nothing here is ever tried twice."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ from diffproof.core.change import Target
 from diffproof.core.errors import UsageError, unknown_name
 from diffproof.core.wording import some
 from diffproof.github import administration, ci
-from diffproof.github.ci import Run
+from diffproof.github.ci import Check, Run
 from diffproof.github.errors import GitHubError, Unavailable
 from diffproof.ship import state, waiting
 from diffproof.ship.diagnosis import diagnoses
@@ -20,6 +21,7 @@ from diffproof.ship.loop import explained, retried
 from diffproof.ship.session import Session
 
 USUAL_NAME = re.compile(r"(?i)deploy|release|publish|^cd\b")
+BAD = {"failed": "failed", "cancelled": "was cancelled"}
 
 
 class Deployment(Struct, frozen=True, kw_only=True):
@@ -86,13 +88,12 @@ def _launch(session: Session, wanted: Deployment, file: Path, ignore_checks: boo
     name, workflow = ("", None) if tag else _workflow(session, wanted.workflow)
     if _tagged(session, tag):
         raise UsageError(f"The tag {tag} exists already.", "Choose another for this release.")
-    checks = [
-        c for c in waiting.checks_on(session, commit) if not c.run or c.run.event in RERUNNABLE
-    ]
+    checks = _checks(session, commit) if ignore_checks else _ended_checks(session, commit)
     what = f"Publish the release {tag} of" if tag else f"Start {name} on"
     session.say(f"Checks on {ref} at {commit[:7]}: {waiting.tally(checks)}.")
-    if not ignore_checks and (failed := [c.name for c in checks if c.state == "failed"]):
-        problem = f"{some(failed)} failed on that commit. Nothing was deployed."
+    bad = [f"{c.name} {BAD[c.state]}" for c in checks if c.state in BAD]
+    if bad and not ignore_checks:
+        problem = f"{some(bad)} on that commit. Nothing was deployed."
         raise Stopped(problem, "Fix it first, or run `diffproof deploy --ignore-checks`.")
     if not session.user.confirm(f"{what} {ref} at {commit[:7]}?"):
         raise Stopped("Nothing was deployed.")
@@ -112,6 +113,31 @@ def _launch(session: Session, wanted: Deployment, file: Path, ignore_checks: boo
     _once(session, start, file)
     state.save(file, launched)
     return launched
+
+
+def _checks(session: Session, commit: str) -> list[Check]:
+    """Without other deployments, and without the workflow run that we may be part of."""
+    ours = os.environ.get("GITHUB_RUN_ID")
+    return [
+        check
+        for check in waiting.checks_on(session, commit)
+        if not check.run or (check.run.event in RERUNNABLE and str(check.run.id) != ours)
+    ]
+
+
+def _ended_checks(session: Session, commit: str) -> list[Check]:
+    """Just after a merge they are running, or have yet to be announced."""
+    quiet, told = 0, False
+    for _ in session.polls(session.pace.timeout, f"the checks on {commit[:7]}"):
+        checks = _checks(session, commit)
+        pending = any(check.state == "pending" for check in checks)
+        if pending and not told:
+            session.say(f"Waiting for the checks on {commit[:7]}. --ignore-checks does not wait.")
+            told = True
+        quiet = 0 if pending else quiet + 1
+        if quiet > (0 if checks else waiting.SETTLING_POLLS):
+            break
+    return checks
 
 
 def _resolve(session: Session, wanted: Deployment) -> tuple[str, str]:

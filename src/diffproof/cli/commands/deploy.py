@@ -11,11 +11,11 @@ from diffproof.ship.deploying import Deployment, deploy, plan
 @click.command()
 @click.option("--workflow", default="", metavar="FILE", help="The workflow to start.")
 @click.option("--release", default="", metavar="TAG", help="Publish a release in its place.")
+@click.option("--ref", default="", metavar="REF", help="What to deploy, if not the default branch.")
 @click.option(
-    "--ref", default="", metavar="NAME", help="What to deploy, if not the default branch."
+    "--input", "given", multiple=True, metavar="NAME=VALUE", help="For the workflow. Not secret."
 )
-@click.option("--input", "given", multiple=True, metavar="NAME=VALUE", help="Never a secret.")
-@click.option("--ignore-checks", is_flag=True, help="Deploy even a commit whose checks failed.")
+@click.option("--ignore-checks", is_flag=True, help="Deploy even if checks fail or still run.")
 @yes_option
 @shipping_options
 def command(
