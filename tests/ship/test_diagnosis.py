@@ -61,6 +61,13 @@ def test_an_excerpt_is_short_and_holds_no_secret(pieces, times):
     assert max(map(len, cut.split("\n"))) <= logs.MAX_WIDTH
 
 
+@pytest.mark.parametrize("piece", ["[rejected] ", "cannot lock ref ", "unable to create '", "a"])
+def test_a_long_line_is_read_without_backtracking(piece):
+    line = piece * (500_000 // len(piece))
+    assert not recognise(line, OF_CALLS) and not recognise(line, OF_LOGS)
+    assert logs.excerpt(f"{line * 20}\n##[error]Exit 1") == "Exit 1"
+
+
 @given(st.integers(0, 300), st.integers(0, 300))
 def test_an_excerpt_keeps_the_failure_and_drops_other_steps(before, after):
     lines = ["##[group]Run install", "an error that was harmless", "##[group]Run pytest", "A: b"]

@@ -65,3 +65,10 @@ def test_a_file_in_the_workflows_way_is_named(repo):
     repo.write({".github": ""})
     assert "is a file" in run_here(repo.root, "init", "--local").text
     assert repo.git("status", "--porcelain") == "?? .github"
+
+
+def test_package_json_may_hold_comments_but_no_endless_nesting(repo):
+    repo.write({"package.json": '{"scripts": {"//": ["Why"], "test": "vitest"}}'})
+    assert "npm run test" in run_here(repo.root, "init", "--local", "--dry-run").text
+    repo.write({"package.json": '{"a": ' + "[" * 100_000})
+    assert "cannot be read" in run_here(repo.root, "init", "--local").text

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diffproof.core.errors import UsageError
 from diffproof.ship.pipeline import conditions
+from diffproof.ship.pipeline.reading import read_pipeline
 from support.github.routes.ci import Job
 from support.repos import DIFFPROOF
 from support.shipping import TAX, UNFORMATTED, run_here
@@ -61,7 +63,7 @@ Steps:
 """.replace(b"\n", b"\r\n")
     )
     ran = run_here(repo.root, "pipeline", file)
-    assert ran.code == 1 and "slow: sh did not finish" in ran.text
+    assert ran.code == 1 and "did not finish in 0.2" in ran.text
     assert repo.git("status", "--porcelain") == "?? one\n?? two"
 
 
@@ -86,6 +88,46 @@ steps:
     assert "Did you mean 'commit'" in ran.text and not (repo.root / "ran").exists()
     file.write_text("steps:\n\t- run: a\n")
     assert "steps.yml:2: Not valid YAML" in run_here(repo.root, "pipeline", file).text
+
+
+def test_a_failure_in_a_pipe_fails_the_step(repo, file):
+    file.write_text("steps:\n- run: false | cat\n- run: touch ran\n")
+    assert run_here(repo.root, "pipeline", file).code == 1
+    assert not (repo.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        (r'run: "\UFFFFFFFF"', "Not valid YAML"),
+        (r'run: "\U00110000"', "Not valid YAML"),
+        (r'run: "a\0"', "stands for no text"),
+        (r'run: "\ud800"', "stands for no text"),
+        ("- " * 5000, "Not valid YAML"),
+        ("{run: a, if: 'changed [z-a]'}", "bad character range"),
+        (f"{{run: a, if: changed a{'*a' * 20}b}}", "too many stars"),
+        (f"{{run: a, if: {'always or ' * 200}always}}", "over 1,000 characters"),
+        (f"{{{'a: b, ' * 200}}}", "at most 100 keys"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_strange_step_is_refused_with_its_cause(file, step, said):
+    file.write_text(f"steps:\n- {step}\n")
+    with pytest.raises(UsageError, match=said):
+        read_pipeline(file)
+
+
+@given(st.integers(0, 70), st.integers(0, 3), st.text("\\\"'[]{}&*!?:-#%0U \n\t", max_size=4))
+def test_a_damaged_pipeline_is_read_or_refused(tmp_path_factory, start, length, noise):
+    text = 'steps:\n- {run: "a", if: changed b, timeout: 1m}\n- uses: ship\n  with: {all: yes}\n'
+    file = tmp_path_factory.getbasetemp() / "damaged.yml"
+    file.write_text(text[:start] + noise + text[start + length :])
+    try:
+        steps = read_pipeline(file)
+    except UsageError as error:
+        assert error.problem.startswith(str(file)) and error.remedy
+    else:
+        assert steps and all(bool(step.run) != bool(step.uses) for step in steps)
 
 
 def test_a_models_patch_for_a_command_is_only_shown(repo, file, model):

@@ -1,3 +1,7 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from diffproof.ship.team import owners
 from diffproof.ship.team.labels import labels_for
 from support.shipping import TAX, run_here
@@ -17,6 +21,20 @@ def test_codeowners_is_read_as_github_reads_it():
         "a.go": ("@all",),
     }
     assert len(warnings) == 1 and warnings[0].startswith("CODEOWNERS:6: 'ann'")
+
+
+@pytest.mark.parametrize("pattern", ["/my\\/", "a\\", "[z-a]", "*a" * 20 + "b", "**/a/" * 20 + "b"])
+def test_a_bad_pattern_voids_only_its_line(pattern):
+    rules, warnings = owners.read_rules(f"* @all\n{pattern}\n", "CODEOWNERS")
+    assert owners.owners_of(rules, ["a" * 200]) == {"a" * 200: ("@all",)}
+    assert len(warnings) == 1
+
+
+@given(st.lists(st.text("ab*?/\\[]!#@ \t\u2028", max_size=12), max_size=6))
+def test_no_line_spoils_the_last_one(lines):
+    rules, warnings = owners.read_rules("\n".join([*lines, "a.py @ann"]), "CODEOWNERS")
+    assert owners.owners_of(rules, ["a.py"]) == {"a.py": ("@ann",)}
+    assert len(rules) + len(warnings) <= len(lines) + 1
 
 
 def test_reviewers_come_from_the_bases_owners_and_from_history(desk, monkeypatch):

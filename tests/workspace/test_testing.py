@@ -173,3 +173,11 @@ def test_without_a_sandbox_only_a_trusted_checkouts_own_change_runs(repo, no_bwr
     assert runner(replace(workspace, untrusted=True), "true", trusted).unavailable()
     result = runner(workspace, "cat {target}", trusted).run(workspace.base, "lib/shop.py")
     assert result.output == "PRICE = 1"
+
+
+def test_a_failure_in_a_pipe_is_a_failure(repo):
+    assert not run(repo, "false | cat").passed
+
+
+def test_output_that_is_all_dots_does_not_make_tidying_backtrack(repo):
+    assert "[output cut]" in run(repo, "yes . | head -c 900000").output

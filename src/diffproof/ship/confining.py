@@ -17,7 +17,7 @@ from diffproof.workspace import process, toolchain
 from diffproof.workspace.opening import open_workspace
 from diffproof.workspace.sandbox import INSTALLED, Command, Sandbox
 
-CREDENTIAL = re.compile(r"G(ITHUB|H)_TOKEN|\w+_API_KEY|DIFFPROOF_\w+")
+CREDENTIAL = re.compile(r"G(ITHUB|H)_\w*(TOKEN|KEY|SECRET)|\w+_API_KEY|DIFFPROOF_\w+")
 TIMEOUT = 600
 
 

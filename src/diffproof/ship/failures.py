@@ -75,7 +75,8 @@ OF_CALLS = (
     ),
     Known(
         "rejected push",
-        r"\[rejected\].*\((fetch first|non-fast-forward|stale info)\)|cannot lock ref .* is at",
+        r"\[rejected\].{0,600}\((fetch first|non-fast-forward|stale info)\)"
+        r"|cannot lock ref .{0,300} is at",
         "The remote branch has commits that yours lacks.",
         "rebase",
         "Run `diffproof ship` to take them in.",
@@ -110,7 +111,7 @@ OF_CALLS = (
     ),
     Known(
         "git is locked",
-        r"unable to create '.*\.lock': file exists",
+        r"unable to create '.{0,1000}\.lock': file exists",
         "Another git command is running, or one left its lock behind.",
         "rerun",
         "If none is running, delete the .lock file that git names.",
@@ -123,7 +124,7 @@ OF_LOGS = (
     Known(
         "missing secret",
         r"input required and not supplied|secret \S+ (is )?(required|not (set|found))"
-        r"|\w+_(token|key|secret|password)\W? (is )?(not set|missing|empty|required)|ENEEDAUTH",
+        r"|\w_(token|key|secret|password)\W? (is )?(not set|missing|empty|required)|ENEEDAUTH",
         "A secret that the job needs is not set.",
         "none",
         "Add it on GitHub, under Settings, Secrets and variables, Actions.",

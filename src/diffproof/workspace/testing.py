@@ -18,7 +18,7 @@ from diffproof.core.redaction import redact
 from diffproof.core.settings import Settings
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.sandbox import HOME, Command, Sandbox
-from diffproof.workspace.toolchain import INTERPRETERS
+from diffproof.workspace.toolchain import INTERPRETERS, shell
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
 MAX_OUTPUT = 8000
@@ -31,12 +31,12 @@ NOT_STARTED = (126, 127)
 CACHES = (".cache", ".npm", "__pycache__")  # Tests expect to write to these.
 DEPENDENCY_FILE = re.compile(
     r"(^|/)(requirements[^/]*(/[^/]+)?\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|Gemfile"
-    r"|[^/]*lock[^/]*\.(json|ya?ml|toml)|[^/]+\.lock|(package|composer)\.json|go\.(mod|sum)"
+    r"|(?=[^/]*lock)[^/]+\.(json|ya?ml|toml)|[^/]+\.lock|(package|composer)\.json|go\.(mod|sum)"
     r"|Cargo\.toml|pom\.xml|[^/]+\.gradle(\.kts)?|[^/]+\.csproj)$"
 )
 TIMING = re.compile(
     r"(?m) in \d+\.\d+ ?m?s\b( \([\d:]+\))?| \(\d+(\.\d+)? ?m?s\)|\t\d+\.\d+s$"
-    r"|^\W*(duration_ms|Duration|Time:|Start at)\W.*\n|(?<= at 0x)[0-9a-f]{6,}"
+    r"|^[^\w\n]*(duration_ms|Duration|Time:|Start at)\W.*\n|(?<= at 0x)[0-9a-f]{6,}"
 )
 
 
@@ -135,7 +135,7 @@ class TestRunner:
         # Ahead of any installed copy of the project.
         roots = [place] if "src/__init__.py" in tree.files else [place / "src", place]
         return Command(
-            argv=["/bin/sh", "-c", SCRIPT + script, "sh", target],
+            argv=[*shell(SCRIPT + script), "sh", target],
             folder=folder,
             home=home,
             timeout=self._settings.timeout,

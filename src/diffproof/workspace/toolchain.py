@@ -58,6 +58,12 @@ def variables(program: str, path: str) -> dict[str, str]:
     return {"PATH": f"{path}{os.pathsep}{folder}"} | conda
 
 
+def shell(script: str) -> list[str]:
+    """Runs a user's script so that `pytest | tee log` fails with pytest, which dash cannot."""
+    program = ["/bin/bash", "--posix"] if Path("/bin/bash").exists() else ["/bin/sh"]
+    return [*program, "-o", "pipefail", "-c", script]
+
+
 def rustup_home(program: Path) -> Path:
     return Path(os.environ.get("RUSTUP_HOME") or program.parents[2] / ".rustup")
 

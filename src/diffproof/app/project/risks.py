@@ -21,7 +21,7 @@ MOST_LINES = 100
 OFTEN = 5  # Recent commits.
 FEWEST_FUNCTIONS = 5
 TESTED_SHARE = 0.2
-INLINE_TESTS = r"#\[cfg\((all\()?test\b.*\n(pub )?mod \w+ \{"
+INLINE_TESTS = r"#\[cfg\((all\()?test\b.{0,200}\n(pub )?mod \w+ \{"
 ADVICE: dict[str, tuple[Category, str]] = {
     COMPLEX: ("complexity", "Each change must keep all of it in mind. Split it by what it does."),
     COPIED: ("duplication", "A fix to one copy will miss the other. Keep one, and call it."),

@@ -6,8 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
-from pathspec import GitIgnoreSpec
 
+from diffproof.ship import globs
+
+MAX_LENGTH = 1000
 OUTCOMES = ("passed", "failed", "skipped")
 STANDING = ("success", "failure", "always")
 WITH_VALUE = ("branch", "changed", "env")
@@ -35,6 +37,8 @@ Condition = list[list[Test]]  # It holds if all the tests of any one list do.
 
 def parse(text: str, earlier: Collection[str]) -> Condition:
     """`earlier` are the names of the steps above. Raises ValueError."""
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"it is over {MAX_LENGTH:,} characters")
     groups: list[list[list[str]]] = [[[]]]
     for word in shlex.split(text):
         if word.lower() == "or":
@@ -68,7 +72,7 @@ def _test(words: list[str], earlier: Collection[str]) -> Test:
         return Test(last, name, negated)
     if len(rest) == 2 and first in WITH_VALUE and not set(rest[1]) & set("()=$"):
         if first == "changed":
-            GitIgnoreSpec.from_lines([rest[1]])  # Raises ValueError for a bad glob.
+            globs.matcher(rest[1])
         return Test(first, rest[1], negated)
     if len(rest) > 1 and last in OUTCOMES:
         raise ValueError(f"no step above is named '{' '.join(rest[:-1])}'")
@@ -84,4 +88,4 @@ def _is(test: Test, facts: Facts) -> bool:
         return bool(os.environ.get(test.value))
     if test.kind == "branch":
         return fnmatchcase(facts.branch, test.value)
-    return any(map(GitIgnoreSpec.from_lines([test.value]).match_file, facts.changed))
+    return any(map(globs.matcher(test.value), facts.changed))

@@ -14,6 +14,8 @@ from diffproof.ship.pipeline import conditions
 
 MAX_BYTES = 200_000
 MAX_STEPS = 200
+MAX_KEYS = 100
+MAX_MISTAKES = 50
 KEYS = ("name", "run", "uses", "with", "if", "timeout", "heal", "continue_on_error")
 # Each built-in step, with what it takes under `with`.
 BUILT_IN: dict[str, tuple[str, ...]] = {
@@ -57,7 +59,7 @@ def read_pipeline(file: Path) -> list[Step]:
     try:
         # Nodes keep their lines, and every value stays the text that was typed.
         root = yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # A bad \U too.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "")
         where = f"{file}:{mark.line + 1}" if mark else file
         remedy = "Indent with spaces, and quote a value that holds `: ` or starts with a symbol."
@@ -66,7 +68,7 @@ def read_pipeline(file: Path) -> list[Step]:
     steps = reader.pipeline(root)
     if reader.mistakes:
         listed = [f"{file}:{line}: {said}" for line, said in sorted(set(reader.mistakes))]
-        raise UsageError("\n".join(listed[:50]), "No step was run.")
+        raise UsageError("\n".join(listed[:MAX_MISTAKES]), "No step was run.")
     return steps
 
 
@@ -83,6 +85,8 @@ class Reader:
             return []
         steps: list[Step] = []
         for node in listed.value:
+            if len(self.mistakes) >= MAX_MISTAKES:
+                break
             steps.append(self.step(node, [step.name for step in steps]))
         return steps
 
@@ -125,6 +129,9 @@ class Reader:
                 self.wrong(node, "Write `key: value` lines here.")
             return {}
         found: dict[str, Node] = {}
+        if len(node.value) > MAX_KEYS:
+            self.wrong(node, f"Give at most {MAX_KEYS} keys here.")
+            return {}
         for key, value in node.value:
             name = self.text(key) if valid is None else self.text(key).lower().replace("-", "_")
             if name in found:
@@ -143,6 +150,9 @@ class Reader:
             return ""
         if self._negated(node):
             self.wrong(node, "YAML drops a leading `!`. Put the value in quotes.")
+        if re.search(r"[\0\ud800-\udfff]", node.value):
+            self.wrong(node, "An escape here stands for no text. Use single quotes.")
+            return "?"
         return str(node.value).strip()
 
     def names(self, node: Node | None) -> tuple[str, ...]:

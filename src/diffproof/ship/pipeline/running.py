@@ -21,9 +21,10 @@ from diffproof.ship.pipeline.reading import Step
 from diffproof.ship.session import Session
 from diffproof.ship.shipment import Order, Shipment
 from diffproof.ship.team import assigning
-from diffproof.workspace import process
+from diffproof.workspace import process, toolchain
 
 COMMAND_TIMEOUT = 1800
+LONGER = "To allow it longer, give the step a `timeout`."
 
 
 def run_pipeline(session: Session, file: Path, steps: list[Step], restart: bool) -> bool:
@@ -129,11 +130,11 @@ def _built_in(session: Session, step: Step, shipment: Shipment) -> Callable[[], 
 
 def _command(session: Session, step: Step) -> None:
     left = min(session.deadline - time.monotonic(), step.timeout or COMMAND_TIMEOUT)
-    argv = ["sh", "-ec", f"exec 2>&1\n{step.run}"]
+    argv = toolchain.shell(f"set -e; exec 2>&1\n{step.run}")
     try:
         done = process.run(argv, cwd=session.root, env=os.environ, timeout=round(max(left, 0), 1))
     except ToolError as error:
-        raise Stopped(f"{step.name}: {error.problem}", error.remedy) from None
+        raise Stopped(f"{step.name}: {error.problem}", error.remedy or LONGER) from None
     output = done.stdout.decode(errors="replace").rstrip()
     if output:
         session.say(output)

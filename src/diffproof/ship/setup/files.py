@@ -36,7 +36,9 @@ def wanted(root: Path, stacks: Sequence[Stack], branch: str, action: str | None)
     if action and not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", action, re.ASCII):
         raise UsageError(f"'{action}' does not name an Action.", "Write it as OWNER/NAME@REF.")
     workflows = {f: read_file(f) for f in root.glob(".github/workflows/*.y*ml") if f.is_file()}
-    ours = [f for f, text in workflows.items() if re.search(r"uses:.*/diffproof@", text)]
+    ours = [
+        f for f, text in workflows.items() if re.search(r"uses:\s*['\"]?[\w.-]+/diffproof@", text)
+    ]
     ours += [f for f in workflows if f.stem == "diffproof"]
     has_ci = any("pull_request" in text for f, text in workflows.items() if f not in ours)
     pyproject = root / "pyproject.toml"

@@ -39,7 +39,7 @@ class Stack(Struct, frozen=True, kw_only=True):
 
 
 class Package(Struct):
-    scripts: dict[str, str] = {}
+    scripts: dict[str, object] = {}  # A comment there is often a list.
 
 
 def detect(root: Path) -> list[Stack]:
@@ -105,10 +105,10 @@ def _node(root: Path) -> Stack | None:
         manager, install = "npm", ["npm ci" if _has(root, "package-lock.json") else "npm install"]
     try:
         scripts = msgspec.json.decode(manifest, type=Package).scripts
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"package.json cannot be read: {error}.", "Correct the file.") from None
     # `npm init` writes a test script that only fails.
-    real = {name for name, script in scripts.items() if "no test specified" not in script}
+    real = {name for name, script in scripts.items() if "no test specified" not in str(script)}
     names = [name for name in ("lint", "build", "test") if name in real]
     return Stack(
         language="Node",

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from diffproof.core.errors import UsageError, not_utf8
+from diffproof.core.limits import MB
+from diffproof.ship import globs
 from diffproof.ship.checkout import Checkout
 from diffproof.ship.session import Session
 from diffproof.workspace.files import SHARED, write_whole
@@ -14,12 +16,13 @@ from diffproof.workspace.files import SHARED, write_whole
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub takes the first.
 OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s,]+")
 NOREPLY = re.compile(r"(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com")
+MAX_SIZE = 3 * MB  # GitHub reads no larger file.
 COMMITS = 2000
 SHARE = 0.2  # Of a folder's commits.
 
 
 class Rule(Struct, frozen=True):
-    pattern: str
+    fits: Callable[[str], bool]
     owners: tuple[str, ...]
 
 
@@ -27,32 +30,41 @@ def read_rules(text: str, name: str) -> tuple[list[Rule], list[str]]:
     """The rules, and a warning for each line that GitHub passes over."""
     if "\0" in text:
         raise not_utf8(name)
+    if len(text) > MAX_SIZE:
+        return [], [f"{name} is over 3 MB, so GitHub passes over all of it. Use globs."]
     rules, warnings = [], []
-    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
-        words = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
+        words = re.findall(r"(?:\\.|\S)++", re.split(r"(?:^|\s)#", line)[0])
         if not words:
             continue
         bad = next((word for word in words[1:] if not OWNER.fullmatch(word)), None)
-        if bad or re.search(r"^[!@]|(?<!\\)\[|\\$", words[0]):
-            cure = "Write owners as @name, with spaces between" if bad else "Use only * and ?"
-            warnings.append(f"{name}:{number}: '{bad or words[0]}' makes the line void. {cure}.")
+        if not bad and (fits := _matcher(words[0])):
+            rules.append(Rule(fits, tuple(words[1:])))
         else:
-            rules.append(Rule(words[0], tuple(words[1:])))
+            cure = "Write owners as @name, with spaces between" if bad else "Use only * and ?"
+            word = (bad or words[0])[:100]
+            warnings.append(f"{name}:{number}: '{word}' makes the line void. {cure}.")
     return rules, warnings
 
 
 def owners_of(rules: Sequence[Rule], paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """The last rule that matches decides, even if it names nobody."""
-    from pathspec import GitIgnoreSpec
+    last = ((path, next((r for r in reversed(rules) if r.fits(path)), None)) for path in paths)
+    return {path: rule.owners for path, rule in last if rule}
 
-    found: dict[str, tuple[str, ...]] = {}
-    for rule in rules:
-        matched = GitIgnoreSpec.from_lines([rule.pattern]).match_files(paths)
-        # Unlike in .gitignore, `docs/*` does not reach into the folders in docs.
-        shallow = rule.pattern.endswith("/*") and "**" not in rule.pattern
-        depth = rule.pattern.lstrip("/").count("/")
-        found |= {str(p): rule.owners for p in matched if not shallow or str(p).count("/") == depth}
-    return found
+
+def _matcher(pattern: str) -> Callable[[str], bool] | None:
+    if re.search(r"^[!@]|(?<!\\)\[", pattern):
+        return None
+    try:
+        fits = globs.matcher(pattern)
+    except ValueError:
+        return None
+    # Unlike in .gitignore, `docs/*` does not reach into the folders in docs.
+    if pattern.endswith("/*") and "**" not in pattern:
+        depth = pattern.lstrip("/").count("/")
+        return lambda path: path.count("/") == depth and fits(path)
+    return fits
 
 
 def write(session: Session) -> None:
