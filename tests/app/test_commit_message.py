@@ -1,8 +1,10 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
 
 from diffproof.app.commits.commit_message import review_message
 from diffproof.app.options import Options
 from support.hooked import TOKEN
+from support.hostile import hostile
 
 SCISSORS = "# ------------------------ >8 ------------------------\n"
 
@@ -52,6 +54,19 @@ def test_conventional_commits(repo, subject, fits):
 def test_another_comment_character(repo):
     repo.git("config", "core.commentChar", ";")
     assert (rules(repo, "; A comment"), rules(repo, "#12 Round once")) == (["empty"], [])
+
+
+def test_with_no_editor_git_keeps_what_is_below_the_scissors(repo, monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", ":")
+    [rule] = rules(repo, f"Drop the key\n{SCISSORS}-key = '{TOKEN}'\n")
+    assert rule.startswith("secrets/")
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(hostile, hostile)
+def test_no_text_around_a_secret_hides_it(repo, before, after):
+    text = f"{before}\nUse {TOKEN} {after}".encode(errors="replace").decode()
+    assert any(rule.startswith("secrets/") for rule in rules(repo, text))
 
 
 def test_the_flag_fails_on_a_secret_and_never_shows_it(repo):

@@ -156,6 +156,15 @@ def test_no_review_bypasses_the_hook_and_is_recorded(repo, remote):
     assert head[:10] in repo.run("hooks", "status").stdout
 
 
+def test_advisory_is_recorded_and_lets_no_secret_out(repo, remote):
+    head = repo.commit({"a.py": BUGGY})
+    assert repo.run("push", "--advisory").returncode == 0
+    assert head[:10] in repo.run("hooks", "status").stdout
+    repo.commit({"b.py": LEAK})
+    assert repo.run("push", "--advisory").returncode == 1
+    assert remote.git("rev-parse", "main") == head
+
+
 def test_gits_own_refusal_is_passed_on(repo, remote):
     done = repo.run("push", "origin", "typo")
     assert (done.returncode, "typo" in done.stderr) == (2, True)

@@ -101,7 +101,7 @@ def _given_by_framework(folder: Path) -> tuple[str, str, str]:
     if not (new or local):
         raise UsageError("It was not told what is pushed.", 'Pass it the arguments: "$@".')
     new = new or require_repository(folder).commit(local)
-    return remote, url, f"{local} {new} {ref or 'HEAD'} {old or 0}"
+    return remote, url, f"{local} {new} {ref or 'HEAD'} {old or '0' * len(new)}"
 
 
 def _message_file(arguments: Sequence[str]) -> Path:

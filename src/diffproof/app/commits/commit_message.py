@@ -45,7 +45,7 @@ def review_message(folder: Path, file: Path, options: Options) -> Review:
     repository = find_repository(folder)
     policy = Folder(repository.root if repository else folder.resolve())
     settings = load(policy, repository, options).settings
-    message = stored(text, _comment_prefix(repository, text))
+    message = _cleaned(repository, text)
     found = [*secrets.in_message(message, file.name), *_wording(message, file.name, settings)]
     coverage = (Coverage(file.name, "reviewed"),)
     verdict = decide(found, coverage, (), Deliberation(), settings)
@@ -62,26 +62,23 @@ def review_message(folder: Path, file: Path, options: Options) -> Review:
     return redact_all(review)
 
 
-def stored(text: str, comment: str | None) -> str:
-    """Without all below the scissors, and with comments blanked so that lines keep their place."""
-    lines = re.split(SCISSORS, text, maxsplit=1)[0].split("\n")
-    return "\n".join("" if comment and line.startswith(comment) else line for line in lines)
-
-
-def _comment_prefix(repository: Repository | None, text: str) -> str | None:
-    """None where git keeps such lines, as it does with `-m "#12 Fix the total"`."""
+def _cleaned(repository: Repository | None, text: str) -> str:
+    """What git keeps. With no editor that is every line, as in `-m "#12 Fix the total"`."""
     keys = r"^(core\.comment(char|string)|commit\.cleanup)$"
     listed = repository.attempt("config", "--get-regexp", keys).stdout if repository else b""
     rows = (row.partition(" ") for row in listed.decode(errors="replace").splitlines())
     config = {key.partition(".")[0]: value for key, _, value in rows}
-    cleanup = config.get("commit", "default")
+    cleanup, prefix = config.get("commit", "default"), config.get("core", "#")
     edited = os.environ.get("GIT_EDITOR") != ":"  # How git tells a hook that no editor opens.
+    if edited:
+        text = re.split(SCISSORS, text, maxsplit=1)[0]
     if cleanup != "strip" and not (cleanup == "default" and edited):
-        return None
-    if (prefix := config.get("core", "#")) != "auto":
-        return prefix
-    last = stored(text, None).rstrip().rpartition("\n")[2]
-    return last[0] if last.startswith(AUTO_COMMENTS) else "#"
+        return text
+    if prefix == "auto":
+        last = text.rstrip().rpartition("\n")[2]
+        prefix = last[0] if last.startswith(AUTO_COMMENTS) else "#"
+    # Blanked, so that the other lines keep their numbers.
+    return "\n".join("" if line.startswith(prefix) else line for line in text.split("\n"))
 
 
 def _wording(message: str, path: str, settings: Settings) -> Iterator[Finding]:

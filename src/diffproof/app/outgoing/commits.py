@@ -1,17 +1,20 @@
 """Which commits a push would send that the remote lacks."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
 
 from diffproof.core.change import Target
-from diffproof.core.errors import ToolError
+from diffproof.core.errors import ToolError, UsageError
 from diffproof.workspace import process
 from diffproof.workspace.repository import Repository
 
 ASKING_SECONDS = 10
+# A local name may be `HEAD@{1 day ago}`, and any may hold what Python takes for a line break.
+UPDATE = re.compile(r"(.*) ([0-9a-f]{40,64}) ([^ ]+) ([0-9a-f]{40,64})\r?")
 
 
 class Update(Struct, frozen=True):
@@ -38,8 +41,11 @@ class Outgoing(Struct, frozen=True):
 
 def read_push(remote: str, url: str, lines: str) -> Push:
     """Deletions send nothing, so they are left out."""
-    rows = (line.rsplit(" ", 3) for line in lines.splitlines())
-    updates = (Update(*row) for row in rows if len(row) == 4)
+    updates = []
+    for line in filter(str.strip, lines.split("\n")):
+        if not (row := UPDATE.fullmatch(line)):
+            raise UsageError("Its input is no list of refs.", "Pass it git's standard input.")
+        updates.append(Update(*row.groups()))
     return Push(remote, url, tuple(update for update in updates if update.new.strip("0")))
 
 

@@ -16,7 +16,7 @@ from diffproof.workspace.tree import Tree, decode
 
 BATCH = 200  # Commits whose patches are held at once.
 COMMIT = re.compile(r"(?m)^([0-9a-f]{40,64})\n")
-FILE = re.compile(r'(?m)^diff --(?:git .* "?b/|cc "?)(.*?)"?\n')
+FILE = re.compile(r'(?m)^diff --(?>git .* "?b/|cc "?)(.*?)"?\n')
 ADDED_OR_NEAR = re.compile(r"(?m)^[+ ]+(.*)")
 STILL_THERE = (
     "It is gone from the last commit, but a push publishes every commit. "

@@ -64,7 +64,7 @@ def uninstall(names: tuple[str, ...]) -> int:
 @command.command()
 @json_option
 def status(output: str) -> None:
-    """Show which hooks are installed, and the pushes that skipped their review."""
+    """Show which hooks are installed, and the pushes that skipped or overruled their review."""
     from diffproof.app.hooks.installing import hook_states
     from diffproof.app.outgoing.bypasses import recorded
 
@@ -75,7 +75,7 @@ def status(output: str) -> None:
         return
     _show(hooks)
     if latest := bypasses[-SHOWN_BYPASSES:]:
-        say(f"\nRun with --no-review (the last {len(latest)} of {len(bypasses)}):")
+        say(f"\nPushed without a passing review (the last {len(latest)} of {len(bypasses)}):")
         rows = [[minute(b.at), (b.head or "")[:10], b.command] for b in latest]
         say_table(["When", "HEAD", "Command"], rows)
 
@@ -83,7 +83,7 @@ def status(output: str) -> None:
 @command.command()
 @click.argument("name", type=choice(*HOOKS), metavar="HOOK")
 @click.argument("arguments", nargs=-1)
-@click.option("--mode", metavar="NAME", help="Review in this mode.")
+@click.option("--mode", metavar="NAME", help="The mode of the review.")
 def run(name: str, arguments: tuple[str, ...], mode: str | None) -> int:
     """Run a hook with git's arguments, as a hook manager does.
 
