@@ -118,3 +118,25 @@ def test_set_keeps_comments_and_refuses_bad_values(repo, home):
 def test_an_env_file_is_read_when_asked(repo):
     repo.write({"vars": '\ufeff# comment\r\nexport DIFFPROOF_LEVEL="strict"\r\n'})
     assert repo.run("--env-file", "vars", "config", "get", "level").stdout == "strict\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("min_score = " + "9" * 5000, "not valid TOML"),
+        ("ignore = " + "[" * 100_000, "not valid TOML"),
+        ("a." * 400_000 + "a = 1", "over 30 parts"),
+        ("a = {" + "'=' . " * 100_000 + "a = 1}", "over 30 parts"),
+    ],
+    ids=["number", "list", "key", "quoted key"],
+)
+def test_absurd_toml_is_refused(repo, text, said):
+    repo.write({".diffproof.toml": text})
+    done = repo.run("config")
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_a_named_file_is_read_by_get_and_not_passed_over_by_set(repo):
+    repo.write({"other.toml": 'level = "strict"'})
+    assert repo.run("config", "--config", "other.toml", "get", "level").stdout == "strict\n"
+    assert repo.run("config", "--config", "other.toml", "set", "level", "soft").returncode == 2

@@ -1,6 +1,7 @@
 """Read each place that settings come from."""
 
 import os
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,6 +25,8 @@ from diffproof.workspace.repository import Repository, find_repository
 from diffproof.workspace.tree import decode
 
 REPOSITORY_FILE = ".diffproof.toml"
+# tomllib takes the square of a key's parts, in time and in memory.
+DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){30}"""
 
 
 def load(policy: Policy, repository: Repository | None, options: Options) -> Config:
@@ -87,9 +90,11 @@ def parse_toml(text: str, name: str) -> Values:
         raise UsageError(f"{name} is over 1 MB.", "Use globs in place of long lists.")
     if "\0" in text:
         raise not_utf8(name)
+    if text.count(".") > 1000 and re.search(DEEP_KEY, text):
+        raise UsageError(f"{name} has a key of over 30 parts.", "Correct the file.")
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{name} is not valid TOML: {error}.", "Correct the file.") from None
 
 
@@ -97,7 +102,7 @@ def read_file(file: Path) -> str:
     try:
         return decode(file.read_bytes())
     except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+        raise UsageError(f"Cannot read {file}: {error.strerror}.", "Check the path.") from None
 
 
 def _file_layer(file: Path) -> Layer:

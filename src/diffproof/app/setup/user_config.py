@@ -43,7 +43,7 @@ def unset_value(key: str) -> Path:
     for part in tables:
         table = table.get(part, {})
     if name not in table:
-        raise UsageError(f"`{key}` is not set in {config_file()}.")
+        raise UsageError(f"`{key}` is not set in {config_file()}.", "See `diffproof config`.")
     del table[name]
     return _write(document)
 

@@ -10,7 +10,7 @@ from diffproof.app.setup.configuration import load_here
 from diffproof.cli.display import say, say_json, say_table
 from diffproof.cli.options import config_option, json_option
 from diffproof.core.config import KEYS
-from diffproof.core.errors import unknown_name
+from diffproof.core.errors import UsageError, unknown_name
 from diffproof.core.settings import describe
 
 
@@ -33,9 +33,13 @@ key_argument = click.argument("key", shell_complete=_complete_keys)
 @click.pass_context
 def command(ctx: click.Context, config: Path | None, output: str) -> None:
     """Show each setting with its origin, or change your own."""
+    ctx.obj = Options(config_file=config)
+    if config and ctx.invoked_subcommand in ("set", "unset"):
+        problem = f"`config {ctx.invoked_subcommand}` changes only your own config."
+        raise UsageError(problem, f"Drop --config, or edit {config}.")
     if ctx.invoked_subcommand:
         return
-    loaded = load_here(Path.cwd(), Options(config_file=config))
+    loaded = load_here(Path.cwd(), ctx.obj)
     values = msgspec.to_builtins(loaded.settings)
     origins = dict.fromkeys(KEYS, "default") | loaded.origins
     if output == "json":
@@ -49,11 +53,12 @@ def command(ctx: click.Context, config: Path | None, output: str) -> None:
 
 @command.command("get")
 @key_argument
-def get(key: str) -> None:
+@click.pass_obj
+def get(options: Options, key: str) -> None:
     """Print the value in force."""
     if key not in KEYS:
         raise unknown_name("setting", key, KEYS)
-    say(_shown(msgspec.to_builtins(load_here(Path.cwd(), Options()).settings)[key]))
+    say(_shown(msgspec.to_builtins(load_here(Path.cwd(), options).settings)[key]))
 
 
 @command.command("set", context_settings={"ignore_unknown_options": True})
