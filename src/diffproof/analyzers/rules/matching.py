@@ -18,6 +18,9 @@ LISTS |= {"array_creation_expression", "array_initializer"}
 LABELS = dict.fromkeys(FUNCTIONS, "name") | {"expression_case": "value", "switch_case": "value"}
 CONTEXT = r"\w*[cC]tx|context\.\w+\(\)|\w+\.Context\(\)"
 COMMENT = r"(^|\s)(#|//|/\*)"
+# A comment at the head of a `try` counts if it speaks of what may go wrong.
+FORESEEN = r"(?i)\b(fail|error|throw|raise|ignor|fall.?(back|through)|best.effort|optional)"
+LINES_ABOVE = 5
 # What people write for other linters when they have thought about a line.
 WAIVER = r"\b(nosec|noqa|nolint|nosemgrep|NOSONAR|eslint-disable|biome-ignore|pylint: ?disable)"
 
@@ -69,9 +72,7 @@ def _lines(node: "SgNode") -> tuple[int, int]:
 
 
 def _is_meant(node: "SgNode", lines: list[str], rule: Rule, matcher: Matcher) -> bool:
-    extent = node.range()
-    beside = "\n".join(lines[extent.start.line : extent.end.line + 1])
-    if matcher.unless_commented and _holds(COMMENT, beside):
+    if matcher.unless_commented and _is_explained(node, lines):
         return True
     for outer in node.ancestors():
         label = outer.field(LABELS.get(outer.kind(), "condition"))
@@ -80,6 +81,15 @@ def _is_meant(node: "SgNode", lines: list[str], rule: Rule, matcher: Matcher) ->
         if outer.kind() == "mod_item" and re.match(r"(pub )?mod tests?\b", outer.text()):
             return not rule.in_tests
     return False
+
+
+def _is_explained(handler: "SgNode", lines: list[str]) -> bool:
+    first, last = handler.range().start.line, handler.range().end.line
+    statement = (handler.kind().endswith("_clause") and handler.parent()) or handler
+    top = statement.range().start.line
+    head = lines[max(0, top - LINES_ABOVE) : top + 2]
+    comments = " ".join(line for line in head if re.match(COMMENT, line.strip()))
+    return _holds(COMMENT, "\n".join(lines[first : last + 1])) or _holds(FORESEEN, comments)
 
 
 def _input(node: "SgNode", matcher: Matcher) -> "SgNode | None":
