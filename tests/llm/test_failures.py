@@ -90,6 +90,13 @@ def test_an_absurd_token_count_is_not_believed(serve, pool, model):
     assert models.usage().output_tokens <= 3 * 8000
 
 
+def test_a_provider_with_no_default_asks_for_a_name(serve, pool):
+    server = serve(GOOD)
+    with pytest.raises(ModelError, match="nvidia:NAME"):
+        ask(pool(server, "nvidia"))
+    assert ask(pool(server, "nvidia:maker/model")) == GOOD
+
+
 def test_a_server_that_is_down(pool):
     with ModelServer(lambda request: GOOD) as server:
         models = pool(server, "ollama:test")
@@ -121,6 +128,7 @@ def test_retry_after_is_honoured(serve, pool, pauses):
         (Failure(400, "You have reached your specified API usage limits."), "raise the limit"),
         (Failure(401), "Export OPENAI_API_KEY"),
         (Failure(404), "ends in /v1"),
+        (Failure(410), "retired: name another"),
         (Failure(400, "The maximum context length is 4096 tokens"), "Set `window`"),
         (Failure(500, "Context size has been exceeded."), "Set `window`"),
         (Failure(400, "max_tokens is too large: 8000"), "Set `max_output_tokens`"),

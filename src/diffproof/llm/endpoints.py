@@ -96,6 +96,8 @@ def obstacle(endpoint: Endpoint, settings: Settings) -> ModelError | None:
         )
     if endpoint.wire == "agent":
         return None
+    if not endpoint.model and not provider.self_hosted:
+        return ModelError(f"{name} has no default model.", f"Name one, as in `{name}:NAME`.")
     if not endpoint.url:
         return ModelError(
             f"{name} has no address.", f"Export {provider.url_variable}, or pass --base-url URL."

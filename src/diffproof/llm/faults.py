@@ -90,6 +90,8 @@ def _remedy(endpoint: Endpoint, status: int, words: str) -> str:
         return f"It needs a valid key. {endpoint.key_remedy}"
     if status == 404 and endpoint.wire == "ollama":
         return f"Run `ollama pull {endpoint.model}`."
+    if status == 410:
+        return "The model was retired: name another."
     if status in (404, 405):
         return "Check the model's name and the base URL, which often ends in /v1."
     if 300 <= status < 400:

@@ -12,7 +12,7 @@ class Provider(Struct, frozen=True, kw_only=True):
     url: str | None = None
     url_variable: str | None = None
     key_variables: tuple[str, ...] = ()
-    default_model: str = ""  # Empty: the provider chooses.
+    default_model: str = ""  # Empty: a program or a self-hosted server chooses, or the user must.
     self_hosted: bool = False  # It needs no key and costs nothing.
     metered: bool = False  # At its own address it charges for every model.
     marks_cache: bool = False  # Its prompt cache holds only what a request marks.
@@ -56,10 +56,10 @@ PROVIDERS = {
         metered=True,
         marks_cache=True,
     ),
+    # It retires its hosted models within months, so any default would soon be gone.
     "nvidia": Provider(
         url="https://integrate.api.nvidia.com/v1",
         key_variables=("NVIDIA_API_KEY",),
-        default_model="openai/gpt-oss-120b",
     ),
     # These two answer a request that names no model with the one that they serve.
     "vllm": Provider(
