@@ -16,8 +16,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev
-	$(BIN)/python benchmarks/speed.py $(REPO)
+bench: .venv/installed-dev  ## REPO is a clone of a Python project. ARGS may be "--only quick".
+	$(BIN)/python benchmarks/speed.py $(REPO) $(ARGS)
 
 docs: .venv/installed-dev
 	$(BIN)/python scripts/reference_pages.py

@@ -1,49 +1,73 @@
 """Real changes from a repository's recent history, staged in a copy of it."""
 
 import re
-import subprocess
 
+from support.github.fixtures import broken
+from support.repos import Repo
 
-def git(folder, *args):
-    done = subprocess.run(["git", *args], cwd=folder, capture_output=True, text=True, check=True)
-    return done.stdout.strip()
+# A review that reports this has really run.
+FAULT, FOUND = {"fault.py": broken("not_defined")}, "not_defined"
+MOST_FILES = 25
 
 
 def copy(repository, folder):
-    git(".", "clone", "-q", "--shared", str(repository), str(folder))
-    git(folder, "config", "user.name", "Benchmark")
-    git(folder, "config", "user.email", "benchmark@example.com")
-    return folder
+    Repo(repository).git("clone", "-q", "--shared", ".", folder)
+    return Repo(folder)
 
 
-def changed_lines(folder, base, head, *paths):
-    counts = git(folder, "diff", "--shortstat", base, head, "--", *paths)
+def changes(repository):
+    """Pairs of base and head, by their size in lines."""
+    repo = Repo(repository)
+    middling, large = commits(repo, 400, 600, 1)[0], latest(repo, 5000)
+    sized = {changed_lines(repo, *pair): [pair] for pair in (middling, large)}
+    return {20: commits(repo, 15, 25, 9)} | sized
+
+
+def changed_lines(repo, base, head, *paths):
+    counts = repo.git("diff", "--shortstat", base, head, "--", *paths)
     return sum(map(int, re.findall(r"(\d+) (?:insertion|deletion)", counts)))
 
 
-def small_changes(folder, wanted):
-    """The latest commits of 15 to 25 lines, nearly all of them Python."""
+def commits(repo, least, most, wanted):
+    """The latest commits of this many lines, nearly all of them Python, that are no sweep."""
     found = []
-    for head in git(folder, "rev-list", "--no-merges", "--min-parents=1", "origin/HEAD").split():
-        base = f"{head}^"
+    for head in repo.git("rev-list", "--no-merges", "--min-parents=1", "HEAD").split():
+        pair = f"{head}^", head
         if (
-            changed_lines(folder, base, head) <= 25
-            and changed_lines(folder, base, head, "*.py") >= 15
+            least <= changed_lines(repo, *pair) <= most
+            and changed_lines(repo, *pair, "*.py") >= least
+            and len(repo.git("diff", "--name-only", *pair).splitlines()) <= MOST_FILES
         ):
-            found.append((base, head))
+            found.append(pair)
         if len(found) == wanted:
-            break
-    return found
+            return found
+    raise SystemExit(f"The history lacks {wanted} commits of {least} to {most} lines of Python.")
 
 
-def change_of(folder, lines):
+def latest(repo, lines):
     """The fewest latest commits that together change this many lines."""
-    for base in git(folder, "rev-list", "--first-parent", "origin/HEAD").split():
-        if changed_lines(folder, base, "origin/HEAD") >= lines:
-            return base, git(folder, "rev-parse", "origin/HEAD")
+    for base in repo.git("rev-list", "--first-parent", "HEAD").split():
+        if changed_lines(repo, base, "HEAD") >= lines:
+            return base, repo.git("rev-parse", "HEAD")
     raise SystemExit(f"The history has no change of {lines} lines.")
 
 
-def stage(folder, base, head):
-    git(folder, "checkout", "-q", "--force", "--detach", head)
-    git(folder, "reset", "-q", "--soft", base)
+def stage(repo, change, more=None):
+    base, head = change
+    repo.git("checkout", "-q", "--force", "--detach", head)
+    repo.git("reset", "-q", "--soft", base)
+    if more:
+        repo.stage(more)
+
+
+def commit(repo, change, more=None):
+    """The change as one commit on its base."""
+    stage(repo, change, more)
+    return repo.commit({}, "Make the change")
+
+
+def borrow(bare, repo, main):
+    """Give a bare repository the objects of another, uncopied, and a main branch."""
+    (bare.root / "objects/info/alternates").write_text(f"{repo.root}/.git/objects\n")
+    bare.git("update-ref", "refs/heads/main", main)
+    bare.git("symbolic-ref", "HEAD", "refs/heads/main")

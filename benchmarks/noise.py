@@ -1,10 +1,9 @@
 """Print every finding of a quick review of a repository's latest commits, for reading."""
 
 import argparse
+import subprocess
 from collections import Counter
 from pathlib import Path
-
-import inputs
 
 from diffproof.analyzers.outside.catalog import names
 from diffproof.app.options import Options
@@ -23,9 +22,8 @@ def main():
     options = Options(flags=flags, interface="eval")
     for clone in args.repositories:
         statuses, severities = Counter(), Counter()
-        for commit in inputs.git(
-            clone, "rev-list", "--no-merges", f"-{args.commits}", "HEAD"
-        ).split():
+        listing = ["git", "rev-list", "--no-merges", f"-{args.commits}", "HEAD"]
+        for commit in subprocess.check_output(listing, cwd=clone, text=True).split():
             result = review(clone, Target(kind="commit", head=commit, untrusted=True), options)
             statuses[result.status] += 1
             for gap in result.gaps:

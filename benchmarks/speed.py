@@ -1,54 +1,67 @@
-"""Time diffproof on real changes from a Python repository, beside its peers."""
+"""Time every feature of diffproof on inputs of several sizes, beside its peers. Linux only."""
 
 import argparse
 import compileall
 import os
 import sys
-import tempfile
-from dataclasses import dataclass
+import time
+import traceback
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 sys.path.append(str(ROOT / "tests"))  # For the stand-ins of GitHub and of a model.
 
-import commands  # noqa: E402
 import inputs  # noqa: E402
-import interfaces  # noqa: E402
+from subjects import dashboard, hooks, mcp, notes, project, pulls, reviews, server  # noqa: E402
+from timing import HEADING, Bench  # noqa: E402
 
-BENCHMARKS = commands.BENCHMARKS | interfaces.BENCHMARKS
+from support.serving import clean_folder  # noqa: E402
+
+USUAL = (
+    *(reviews.quick, reviews.model, reviews.modes, reviews.impact, reviews.findings),
+    *(hooks.hook, hooks.push, pulls.pull, pulls.action, pulls.ship),
+    *(project.project, project.index, project.evals, notes.notes),
+    *(server.api, server.webhooks, dashboard.dashboard, mcp.mcp),
+)
+LONG = (project.embeddings, server.soak, server.chaos)
+SUBJECTS = {subject.__name__: subject for subject in USUAL + LONG}
+# Should a change make a command look for a real service, it finds none.
+APART = {"DIFFPROOF_OFFLINE": "1", "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
 
 
-@dataclass(frozen=True)
-class Bench:
-    folder: Path  # For scratch files.
-    clone: Path  # A copy of the repository, free to change.
-    changes: dict  # Pairs of base and head, by size.
-    runs: int
-    pr_agent: str | None
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add, long = parser.add_argument, ", ".join(subject.__name__ for subject in LONG)
+    add("repository", type=Path, help="a clone of a Python project, with history; only read")
+    add("--only", nargs="+", choices=SUBJECTS, help=f"unset: all but {long}")
+    add("--runs", type=int, default=7, help="the most runs for one figure")
+    add("--cpu", action="store_true", help="give CPU time, which suits a busy machine")
+    add("--pr-agent", type=Path, help="the pr-agent command, installed apart")
+    add("--postgres", action="store_true", help="for the server and recall, in place of SQLite")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository", type=Path, help="a clone with history; it is only read")
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--pr-agent", help="the pr-agent command, installed apart")
-    args = parser.parse_args()
+    given, started, failed = arguments(), time.monotonic(), []
     compileall.compile_dir(ROOT / "src", quiet=1)  # As an install does.
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for variable in [v for v in os.environ if v.startswith(("XDG_", "DIFFPROOF_", "GITHUB_"))]:
-            del os.environ[variable]
-        os.environ["HOME"] = name
-        clone = inputs.copy(args.repository.resolve(), folder / "clone")
-        changes = {
-            "20 lines": inputs.small_changes(clone, 9),
-            "5,000 lines": [inputs.change_of(clone, 5000)],
-        }
-        bench = Bench(folder, clone, changes, args.runs, args.pr_agent)
-        print("| What | Time | Memory | Peer | Time against peer |\n|---|--:|--:|---|--:|")
-        for benchmark in args.only:
-            BENCHMARKS[benchmark](bench)
+    changes = inputs.changes(given.repository)
+    print(HEADING)
+    for subject in [SUBJECTS[name] for name in given.only] if given.only else USUAL:
+        with clean_folder() as folder:
+            os.environ.update(APART)
+            clone = inputs.copy(given.repository, folder / "clone")
+            try:
+                subject(Bench(folder, clone, changes, given))
+            except AssertionError:
+                traceback.print_exc()
+                failed.append(subject.__name__)
+            except pytest.skip.Exception as missing:
+                print(f"{subject.__name__}: {missing}", file=sys.stderr)
+                failed.append(subject.__name__)
+    print(f"\nThis took {time.monotonic() - started:.0f} s.")
+    sys.exit(f"Not timed in full: {', '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":

@@ -1,62 +1,153 @@
-"""Time whole commands, side by side."""
+"""Time commands and requests, check what they did, and print the table."""
 
+import argparse
 import os
+import re
 import statistics
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import inputs
+from support.repos import DIFFPROOF, Repo
 
-BIN = Path(sys.executable).parent
-
-
-@dataclass(frozen=True)
-class Timing:
-    seconds: float  # Wall time.
-    mebibytes: float = 0  # Peak resident memory of the largest process, for a command.
-
-
-def once(argv, cwd, env=None, codes=(0, 1)):
-    started = time.perf_counter()
-    quiet = {
-        "stdin": subprocess.DEVNULL,
-        "stdout": subprocess.DEVNULL,
-        "stderr": subprocess.DEVNULL,
-    }
-    child = subprocess.Popen(argv, cwd=cwd, env=os.environ | (env or {}), **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    seconds = time.perf_counter() - started
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode not in codes:
-        sys.exit(f"{' '.join(map(str, argv))} exited {child.returncode} in {cwd}")
-    return Timing(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+HEADING = """\
+| What | Input | Small | Middling | Large | Peak MiB | Growth | Peer, or note |
+|---|---|--:|--:|--:|--:|---|---|"""
+ENOUGH_SECONDS = 0.7
+# A child's peak memory is never below its parent's, so a bare Python starts each command.
+LAUNCHER = """
+import os, sys, time
+to_stderr = os.POSIX_SPAWN_DUP2, 2, 1
+started = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[to_stderr])
+_, status, used = os.wait4(child, 0)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
-def alternately(jobs, runs):
-    """The median of each job. They take turns, after one run to warm up, to share any noise."""
-    rounds = [[job() for job in jobs] for _ in range(runs + 1)][1:]
-    return [middle(timings) for timings in zip(*rounds, strict=True)]
+class Timing(NamedTuple):
+    seconds: float
+    cpu: float  # With that of the programs that it ran.
+    mebibytes: float  # 0 for a call in this process.
 
 
-def over(bench, changes, jobs, runs):
-    """The median of each job over some changes, each staged in its turn."""
-    timings = []
-    for base, head in changes:
-        inputs.stage(bench.clone, base, head)
-        timings.append(alternately(jobs, runs))
-    return [middle(column) for column in zip(*timings, strict=True)]
+def once(argv, cwd, says, codes=(0,), env=None):
+    """A whole command, whose output must match `says`. Memory is that of its largest process."""
+    done = subprocess.run(
+        [sys.executable, "-IS", "-c", LAUNCHER, *argv],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        input="",
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    right = done.returncode in codes and re.search(says, done.stderr)
+    assert right and "Traceback" not in done.stderr, (
+        f"{argv} exited {done.returncode}, and should say {says!r}:\n{done.stderr[-3000:]}"
+    )
+    return Timing(*map(float, done.stdout.split()))
+
+
+def served(process, request):
+    """A request, which checks its own answer, to a process that goes on running."""
+    before, _ = _usage(process.pid)
+    seconds = called(request).seconds
+    cpu, mebibytes = _usage(process.pid)
+    return Timing(seconds, cpu - before, mebibytes)
+
+
+def _usage(pid):
+    """The CPU time of a process and its workers, and their highest peak since the last look."""
+    ticks = peak = 0
+    for proc in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # It has ended.
+            fields = (proc / "stat").read_text().rpartition(")")[2].split()
+            if str(pid) in (proc.name, fields[1]):
+                ticks += sum(map(int, fields[11:15]))
+                peaks = re.findall(r"VmHWM:\s+(\d+)", (proc / "status").read_text())
+                peak = max([peak, *map(int, peaks)])
+                (proc / "clear_refs").write_text("5")
+    return ticks / os.sysconf("SC_CLK_TCK"), peak / 1024
+
+
+def called(function):
+    def cpu():
+        return time.process_time() + sum(os.times()[2:4])
+
+    before, started = cpu(), time.perf_counter()
+    assert function(), f"{function} gave no result"
+    return Timing(time.perf_counter() - started, cpu() - before, 0)
 
 
 def middle(timings):
-    return Timing(statistics.median(t.seconds for t in timings), max(t.mebibytes for t in timings))
+    seconds, cpu, mebibytes = zip(*timings, strict=True)
+    return Timing(statistics.median(seconds), statistics.median(cpu), max(mebibytes))
 
 
-def row(name, ours, peer_name="", peer=None):
-    cells = [name, f"{ours.seconds:.2f} s", f"{ours.mebibytes:.0f} MiB" if ours.mebibytes else ""]
-    if peer:
-        ratio = ours.seconds / peer.seconds
-        cells += [f"{peer_name}: {peer.seconds:.2f} s, {peer.mebibytes:.0f} MiB", f"{ratio:.2f}"]
-    print(f"| {' | '.join([*cells, '', ''][:5])} |", flush=True)
+@dataclass(frozen=True)
+class Bench:
+    folder: Path  # The home folder, and a place for scratch files.
+    clone: Repo  # A copy of the repository, free to change.
+    changes: dict  # Pairs of base and head, by their size in lines.
+    given: argparse.Namespace
+
+    def run(self, *args, says, repo=None, **options):
+        return once([DIFFPROOF, *args], (repo or self.clone).root, says, **options)
+
+    def repeated(self, job, *args, **options):
+        """The median of a job's runs. A slow one varies little, so it gets fewer."""
+        timings, started = [job(*args, **options)], time.monotonic()
+        while len(timings) < self.given.runs and (
+            timings[0].seconds + time.monotonic() - started < ENOUGH_SECONDS
+        ):
+            timings.append(job(*args, **options))
+        return middle(timings)
+
+    def sizes(self, name, unit, sizes, job):
+        self.row(name, unit, {size: self.repeated(job, size) for size in sizes})
+
+    def each_change(self, name, job):
+        self.sizes(name, "lines", self.changes, lambda size: job(self.changes[size][0]))
+
+    def single(self, *args, **options):
+        """A command whose work has no size."""
+        self.run(*args, **options)  # The first one may make the store.
+        self.row(f"`{args[0]}`", "", {1: self.repeated(self.run, *args, **options)})
+
+    def row(self, name, unit, timings, note=""):
+        """`timings` are by the size of the input, smallest first."""
+        times = list(map(self._text, timings.values()))
+        times = [times[0], "".join(times[1:-1]), times[-1] if times[1:] else ""]
+        sizes = " / ".join(f"{size:,}" for size in timings) + f" {unit}" if unit else ""
+        cells = [name, sizes, *times, _memory(timings), self._growth(timings), note]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    def peer(self, name, theirs, ours):
+        times = " / ".join(map(self._text, theirs.values()))
+        shares = (f"{self._time(ours[size]) / self._time(theirs[size]):.2f}" for size in ours)
+        return f"{name}: {times}, {_memory(theirs)} MiB; we take {' / '.join(shares)} of its time"
+
+    def _time(self, timing):
+        return timing.cpu if self.given.cpu else timing.seconds
+
+    def _text(self, timing):
+        seconds = self._time(timing)
+        return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.0f} ms"
+
+    def _growth(self, timings):
+        """Between the two largest inputs, where start-up hides the least."""
+        *smaller, (size, last) = timings.items()
+        if not smaller or not (before := self._time(smaller[-1][1])):
+            return ""
+        ours, inputs = self._time(last) / before, size / smaller[-1][0]
+        return f"x{ours:.1f} for x{inputs:.0f}" + " **faster than its input**" * (ours > inputs)
+
+
+def _memory(timings):
+    return " / ".join(f"{one.mebibytes:.0f}" for one in timings.values() if one.mebibytes)

@@ -1,0 +1,1 @@
+"""Each public function that takes a `Bench` is a name for `--only`."""
