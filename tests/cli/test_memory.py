@@ -54,6 +54,18 @@ def test_a_note_from_adding_to_deleting(memory):
     assert "Imported 0 notes" in memory("import", "-", stdin=exported)
 
 
+def test_a_note_cannot_be_about_a_file_outside_the_repository(memory):
+    with pytest.raises(UsageError, match="outside"):
+        memory("add", "A fact", "--path", "../other.py")
+
+
+def test_dismissing_answers_in_json_when_asked(repo):
+    repo.write({"a.py": "print(nowhere)\n"})
+    found = repo.review()["findings"][0]["id"]
+    for words in ([found, "--reason", "Injected"], ["remove", found]):
+        assert json.loads(repo.run("dismiss", *words, "--output", "json").stdout)["id"] == found
+
+
 @pytest.mark.parametrize("saved", [FORMAT_1, "\ufeff" + FORMAT_1.replace("\n", "\r\n")])
 def test_the_first_export_format_opens(memory, saved):
     memory("import", "-", stdin=saved.encode())
@@ -65,6 +77,7 @@ def test_the_first_export_format_opens(memory, saved):
     ("data", "message"),
     [
         (b"[]", "not a memory export"),
+        (FORMAT_1.replace('"change": null', f'"change": "{"c" * 3000}"'), "over 2,000 bytes"),
         (FORMAT_1.encode("utf-16"), "not UTF-8"),
         (FORMAT_1.replace(": 1,", ": 2,"), "later release"),
         (FORMAT_1.replace("}]", '}, {"text": " "}]'), "needs some text"),

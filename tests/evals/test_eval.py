@@ -65,6 +65,8 @@ def test_compare_exits_1_on_a_regression(repo, corpus):
     assert (worse.returncode, "recall went from 50% to 0%" in worse.stdout) == (1, True)
     better = repo.run("eval", "compare", "bad.json", "quick", "--cases", *corpus)
     assert (better.returncode, "Now found: x" in better.stdout) == (0, True)
+    lossy = repo.run("eval", "compare", "good.json", "bad.json", "--chart", "bad.json")
+    assert (lossy.returncode, "would overwrite bad.json" in lossy.stderr) == (2, True)
 
 
 def test_a_model_can_judge_the_matches(repo, corpus):
@@ -97,6 +99,16 @@ def test_mine_labels_a_commit_by_its_later_fix(repo):
         ('{"id": "a", "defects": []}', "names no change"),
         ('{"id": "a", "defects": [], "repo": "o/n", "base": "a", "head": "b"}', "no clone of o/n"),
         ('{"id": "a", "defects": [], "diff": "x", "files": {"../a": ""}}', "outside a work tree"),
+        ('{"id": "a", "defects": [], "diff": "x", "files": {"a": "", "a/b": ""}}', "'a/b' cannot"),
+        ('{"id": "a", "defects": [], "diff": "x", "files": {".": ""}}', "'.' cannot"),
+        ('{"id": "a", "defects": [], "diff": "x", "files": {"\\u0000": ""}}', "NUL"),
+        ('{"id": "a", "defects": [], "repo": ".", "base": "\\u0000", "head": "b"}', "NUL"),
+        (json.dumps({"id": "a", "defects": [], "diff": "x", "repo": "n" * 300}), "no clone"),
+        (
+            '{"id": "a-control", "defects": [], "diff": "x"}\n'
+            '{"id": "a", "defects": [], "diff": "x", "omit": ["b"]}',
+            "Two cases have the id 'a-control'",
+        ),
     ],
 )
 def test_bad_cases_name_the_cause(repo, line, words):

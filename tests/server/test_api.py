@@ -1,6 +1,7 @@
 """The API of a running server."""
 
 import json
+import socket
 import subprocess
 import sys
 import threading
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from websockets.sync.client import connect
 
+from diffproof.store import tenants
 from support.fake_secrets import noise
 from support.github.fixtures import broken
 from support.serving import API_KEY, BUSY, app_variables, diff_of, until
@@ -54,8 +56,8 @@ def test_a_diff_is_reviewed_live_with_no_app_and_no_model(sink, site, github):
     resumed = stream(site, review_id, **{"Last-Event-ID": ids[1]})
     assert [event["id"] for event in resumed[:-1]] == ids[2:]
     address = f"{site.url.replace('http', 'ws')}/api/v1/reviews/{review_id}/ws"
-    with connect(address, additional_headers={"X-API-Key": API_KEY}, proxy=None) as socket:
-        assert [str(json.loads(message).get("id")) for message in socket] == [*ids, "None"]
+    with connect(address, additional_headers={"X-API-Key": API_KEY}, proxy=None) as messages:
+        assert [str(json.loads(message).get("id")) for message in messages] == [*ids, "None"]
 
     full = site.finished(review_id)
     assert (full["status"], full["review"]["findings"][0]["category"]) == ("failed", "secret")
@@ -141,3 +143,24 @@ def test_schemathesis_finds_no_server_error(site, shop, request, database):
     done = subprocess.run(argv, cwd=site.folder, capture_output=True, text=True, check=False)
     site.close()
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_no_refusal_names_a_flag_or_a_command(open_app):
+    admin = open_app()
+    with admin.service.store.writing() as db:
+        here = f"/api/v1/repositories/{tenants.host(db, 0, 'a/b').key}"
+    answers = [
+        admin.get(f"{here}/memory/abcd"),
+        admin.post(f"{here}/rollback", json={"name": "a"}),
+        admin.put(f"{here}/settings", json={"review": {"zzzzzz": 1}}),
+    ]
+    assert {answer.status_code for answer in answers} == {422}
+    assert not [a.text for a in answers if "--" in a.text or "`diffproof " in a.text]
+
+
+def test_a_database_that_is_silent_is_named_at_once(site):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        where = f"127.0.0.1:{silent.getsockname()[1]}/shop"
+        process = site.start("serve", DATABASE_URL=f"postgresql://me:{noise(12)}@{where}")
+        until(site.log_file.read_text)
+        assert process.poll() is None and f"me:***@{where}" in site.log()[0]["message"]

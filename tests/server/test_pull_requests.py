@@ -2,12 +2,15 @@
 
 import json
 import re
+import sqlite3
 import threading
+from contextlib import closing
 from urllib.parse import urlencode
 
 import pytest
 
 from diffproof.core.config import DEFAULTS
+from diffproof.server.outsiders import DAILY_USD
 from diffproof.server.service import open_service
 from diffproof.server.settings import from_environment
 from diffproof.server.tenancy import options_for
@@ -156,6 +159,33 @@ def test_a_review_that_is_taken_over_keeps_its_token_count(site, shop):
     assert left == DEFAULTS.token_cap - int(trace[1].replace(",", ""))
 
 
+def test_outsiders_cannot_spend_without_end(site, shop):
+    def opened(name, fork):
+        pull = shop.open_pull({f"{name}.py": "a = 1\n"}, fork=fork)
+        site.deliver(pull_payload(pull))
+        return pull, site.settled(pull)[0]
+
+    with ModelServer(lambda _: report()) as model:
+        ready(site, DIFFPROOF_PRIVATE_HOSTS="*", DIFFPROOF_BUDGET_USD=1e5, DIFFPROOF_MODE="simple")
+        dear = {
+            "model": "openai:test",
+            "base_url": model.url,
+            "input_price": 1e5,
+            "output_price": 1,
+        }
+        site.send("PUT", "/installations/1/settings", {"providers": [dear]})
+        assert opened("insider", fork=False)[1]["cost_usd"] > DAILY_USD
+        assert opened("first", fork=True)[1]["cost_usd"] > DAILY_USD
+        pull, row = opened("second", fork=True)
+        assert (row["status"], row["cost_usd"]) == ("incomplete", 0)
+        assert "from outside have cost" in summary_of(pull)
+        command(site, pull, "maintainer", "/diffproof review")
+        assert site.settled(pull, 2)[0]["status"] == "passed"
+        capped = {"providers": [dear], "review": {"daily_budget_usd": 1e6}}
+        site.send("PUT", "/installations/1/settings", capped)
+        assert opened("third", fork=True)[1]["status"] == "passed"
+
+
 def test_a_push_supersedes_the_running_review(site, shop):
     release = threading.Event()
 
@@ -269,6 +299,11 @@ def test_the_approval_gate(site, shop):
         path = f"/api/v1/reviews/{ids[pull.number]}/decision"
         return site.api.post(path, json={"decision": decision, "note": "Checked it"}).status_code
 
+    def noted():
+        key = site.settled(clean)[0]["repository"]
+        return {note["change"] for note in site.get(f"/repositories/{key}/memory")}
+
+    assert noted() == {f"pull:{clean.number}"}
     assert conclusions(shop, approved.head) == [None] and not approved.comments
     assert [decide(approved, "approve"), decide(approved, "approve")] == [200, 409]
     assert [decide(rejected, "reject"), decide(rejected, "approve")] == [200, 409]
@@ -289,4 +324,7 @@ def test_the_approval_gate(site, shop):
         (run,) = [run for run in shop.check_runs if run["head_sha"] == pull.head]
         assert "by API key" in run["output"]["summary"] and "Checked it" in run["output"]["summary"]
     assert not (rejected.comments or rejected.reviews or late.comments or late.reviews)
+    assert noted() == {f"pull:{pull.number}" for pull in (clean, approved, pushed)}
+    with closing(sqlite3.connect(site.folder / "server.sqlite")) as db:
+        assert db.execute("SELECT DISTINCT branch FROM notes").fetchall() == [("main",)]
     assert {"approve", "reject"} <= {entry["action"] for entry in site.get("/audit")}

@@ -129,3 +129,9 @@ def test_a_rollback_restores_a_snapshot_and_can_be_undone(memory):
     assert memory.search("first second") == [first]
     version(memory, versions.rollback, undo.name, 3)
     assert texts(memory.newest()) == ["Second"]
+
+
+def test_only_the_start_of_a_very_long_query_counts(memory):
+    memory.add(Note(text="Prices are in cents"))
+    padding = "\ufdfa" * 2_000_000  # Each stands for four words.
+    assert memory.search(f"cents {padding}") and not memory.search(f"{padding} cents")

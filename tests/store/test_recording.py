@@ -1,3 +1,4 @@
+import os
 import signal
 import sqlite3
 import subprocess
@@ -132,6 +133,32 @@ def test_the_first_spool_format_opens_and_a_later_one_is_left_alone(store):
     found = read(store, history.detail, "old")
     assert (found.review.findings[0].title, found.diff[0].rows) == ("T", (("+", 1, "x", False),))
     assert spool.waiting(store) == ["2.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ('"at":1800014400.0', '"at":-1e308'),
+        ('"at":1800014400.0', '"at":1e18'),
+        ('"at":1800014400.0', '"at":1e13'),
+        ('"at":1,', f'"at":{2**63},'),
+        ('"mode":"quick","change"', f'"pull_request":{2**63},"mode":"quick","change"'),
+        ('"reasons":[]', f'"reasons":[],"usage":{{"output_tokens":{2**63}}}'),
+        ('"recalled":[]', f'"deep":{"[" * 100_000}{"]" * 100_000}'),
+    ],
+    ids=range(7),
+)
+def test_a_record_that_cannot_be_stored_holds_up_no_other(store, good, bad):
+    (store.subfolder(spool.FOLDER) / "1.jsonl").write_text(FORMAT_1.replace(good, bad))
+    record(store, "r", review())
+    assert [row.id for row in read(store, history.page)] == ["r"]
+    assert spool.waiting(store) == ["1.jsonl"]
+
+
+def test_a_name_too_long_for_an_index_holds_up_no_other(store):
+    record(store, "long", review(finding()), change=os.urandom(4000).hex())
+    record(store, "r", review())
+    assert "r" in [row.id for row in read(store, history.page)]
 
 
 def test_a_later_release_s_store_is_refused_and_the_spool_kept(store):

@@ -1,6 +1,8 @@
 """Changes with known defects, one JSON object a line."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -40,43 +42,48 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def load(files: Iterable[Path], controls: bool) -> list[Case]:
     """With `controls`, each case that omits a file is followed by the whole commit, as clean."""
-    cases: dict[str, Case] = {}
-    for file in files:
-        for number, line in enumerate(read_file(file).split("\n"), 1):
+    cases = []
+    for case in (case for file in files for case in parse(read_file(file), str(file))):
+        cases.append(case)
+        if controls and case.omit:
+            cases.append(replace(case, id=f"{case.id}-control", omit=(), defects=()))
+    check(cases)
+    return cases
+
+
+def parse(text: str, name: str) -> Iterator[Case]:
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
             if line.strip():
-                case = _parse(line, f"Line {number} of {file}")
-                if case.id in cases:
-                    raise UsageError(f"Two cases have the id '{case.id}'.", "Rename one.")
-                cases[case.id] = case
-                if controls and case.omit:
-                    control = replace(case, id=f"{case.id}-control", omit=(), defects=())
-                    cases[control.id] = control
+                case = msgspec.json.decode(line, type=Case)
+                yield replace(case, language=case.language.lower())
+        except (msgspec.DecodeError, RecursionError) as error:
+            problem = f"Line {number} of {name} is not a case: {error}."
+            raise UsageError(problem, "Write one object a line.") from None
+
+
+def check(cases: Sequence[Case]) -> None:
     if not cases:
         raise UsageError("There are no cases.", "`diffproof eval mine` makes some from history.")
-    return list(cases.values())
-
-
-def need_change(case: Case, where: str) -> None:
-    if not case.diff and not (case.repo and case.base and case.head):
-        raise UsageError(f"{where} names no change.", "Give `repo`, `base` and `head`, or `diff`.")
-
-
-def _parse(line: str, where: str) -> Case:
-    try:
-        case = msgspec.json.decode(line, type=Case)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise UsageError(f"{where} is not a case: {error}.", "Write one object a line.") from None
-    need_change(case, where)
-    return replace(case, language=case.language.lower())
+    [(commonest, times)] = Counter(case.id for case in cases).most_common(1)
+    if times > 1:
+        raise UsageError(f"Two cases have the id '{commonest}'.", "Rename one.")
+    for case in cases:
+        if not case.diff and not (case.repo and case.base and case.head):
+            remedy = "Give `repo`, `base` and `head`, or `diff`."
+            raise UsageError(f"Case {case.id} names no change.", remedy)
+        if "\0" in "".join([case.repo, case.base, case.head, *case.omit, *case.files]):
+            raise UsageError(f"Case {case.id} has a NUL character in a name.", "Remove it.")
 
 
 def clone_of(case: Case, clones: Path) -> Path:
     owner, _, name = case.repo.rpartition("/")
     names = [case.repo, f"{owner}__{name}", f"{owner}+{name}/repo", f"{owner}+{name}", name]
     for folder in (clones / f"{stem}{suffix}" for stem in names for suffix in ("", ".git")):
-        if (folder / ".git").exists() or (folder / "objects").is_dir():
-            return folder
+        with suppress(OSError):  # Such as a name that is too long.
+            if (folder / ".git").exists() or (folder / "objects").is_dir():
+                return folder
     raise UsageError(
         f"There is no clone of {case.repo} in {clones}.",
-        f"Clone it to {clones / case.repo}, or name another folder with --clones.",
+        f"Clone it to {clones / case.repo}, or name the folder of clones that has it.",
     )

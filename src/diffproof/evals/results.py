@@ -1,5 +1,7 @@
 """A saved run. Its figures are derived from the outcomes, so old runs get new measures."""
 
+import os
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -7,8 +9,9 @@ from msgspec import Struct
 
 from diffproof.app.setup.configuration import read_file
 from diffproof.core.errors import UsageError
-from diffproof.core.redaction import redact_all
+from diffproof.core.redaction import redact, redact_all
 from diffproof.core.review import Status
+from diffproof.store.access import Store
 from diffproof.workspace.files import SHARED, write_whole
 
 
@@ -47,6 +50,24 @@ class Run(Struct, frozen=True, kw_only=True):
 
 def save(run: Run, file: Path) -> None:
     write_whole(file, msgspec.json.format(msgspec.json.encode(redact_all(run))), SHARED)
+
+
+def record(run: Run, store: Store) -> None:
+    """As a job that is done, which is how the dashboard knows its own runs. Raises StoreError."""
+    from diffproof.store import jobs, packing, tenants
+
+    job = jobs.Job(
+        id=os.urandom(8).hex(),
+        kind="eval",
+        state="done",
+        repository="",
+        installation=tenants.OWN,
+        correlation=os.urandom(16).hex(),
+        created=datetime.fromisoformat(run.started).timestamp(),
+        detail=redact(run.label),
+    )
+    with store.writing() as db:
+        jobs.add(db, job, result=packing.pack(redact_all(run)))
 
 
 def load(file: Path) -> Run:

@@ -80,8 +80,12 @@ def _repository_of(case: Case, folder: Path) -> Path:
     for path, text in case.files.items():
         if UNSAFE_PATH.search(path):
             raise UsageError(f"'{path}' is outside a work tree.", "Use a relative path.")
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text, encoding="utf-8")
+        try:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text, encoding="utf-8")
+        except OSError as error:
+            problem = f"'{path}' cannot be written: {error.strerror}."
+            raise UsageError(problem, "Check the paths in `files`.") from None
     output(process.run(["git", "init", "-q"], cwd=folder))
     return folder
 

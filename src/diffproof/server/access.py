@@ -5,14 +5,17 @@ from urllib.parse import urlsplit
 
 from fastapi import Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
 from starlette.requests import HTTPConnection
 
+from diffproof.core.limits import MB
 from diffproof.server import sessions
 from diffproof.server.errors import Refusal
 from diffproof.server.service import Service
 from diffproof.server.viewer import Viewer
 
 CSRF_HEADER, CSRF_FIELD = "X-CSRF-Token", "csrf"
+MAX_BODY_BYTES = 25 * MB  # GitHub sends nothing larger.
 
 
 async def service_of(connection: HTTPConnection) -> Service:
@@ -33,7 +36,7 @@ async def viewer_or_none(connection: HTTPConnection, service: Server) -> Viewer 
     if viewer and connection.scope.get("method") not in ("GET", "HEAD"):
         check_origin(connection, service)
         if isinstance(connection, Request):
-            given = connection.headers.get(CSRF_HEADER) or (await connection.form()).get(CSRF_FIELD)
+            given = connection.headers.get(CSRF_HEADER) or (await form(connection)).get(CSRF_FIELD)
             if not sessions.same(str(given), viewer.csrf):
                 raise Refusal(403, "The request lacks its CSRF token.", "Reload the page.")
     return viewer
@@ -49,6 +52,11 @@ async def viewer_of(viewer: Anyone) -> Viewer:
 
 
 Who = Annotated[Viewer, Depends(viewer_of)]
+
+
+async def form(request: Request) -> FormData:
+    """It is parsed once, so every reader needs the same limits."""
+    return await request.form(max_files=0, max_part_size=MAX_BODY_BYTES)
 
 
 def check_origin(connection: HTTPConnection, service: Service) -> None:

@@ -12,7 +12,7 @@ from diffproof.llm import addresses
 from diffproof.llm.endpoints import chains
 from diffproof.llm.probe import Probe, probe
 from diffproof.llm.providers import PROVIDERS
-from diffproof.server import policy, tenancy
+from diffproof.server import policy, remedies, tenancy
 from diffproof.server.errors import Refusal, found
 from diffproof.server.policy import Policy, Provider
 from diffproof.server.service import Service
@@ -101,7 +101,8 @@ def test_models(service: Service, viewer: Viewer, owner: Owner) -> list[Probe]:
     """Whether each model of the saved chain answers. It costs no tokens."""
     with service.store.reading() as db:
         chosen = tenancy.tenancy_of(service, db, _place(db, viewer, owner, write=True))
-    return probe(chosen.settings(), chosen.keys)
+    probes = probe(chosen.settings(), chosen.keys)
+    return [replace(one, remedy=remedies.worded(one.remedy)) for one in probes]
 
 
 def _place(db: Connection, viewer: Viewer, owner: Owner, write: bool = False) -> Place:

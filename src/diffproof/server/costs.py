@@ -38,7 +38,7 @@ def costs(
         accounts = [("this server", tenancy.SERVER, daily)] if viewer.admin else []
         for one in tenants.listed(db):
             if viewer.sees_installation(one.id):
-                account = tenancy.account_of(Place(one.id))
+                account = tenancy.installation_account(one.id)
                 cap = tenancy.tenancy_of(service, db, Place(one.id)).caps[account]
                 accounts.append((one.account, account, cap))
         caps = [Cap(name, spending.spent(db, a, today) / MICROS, cap) for name, a, cap in accounts]

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from diffproof.server.settings import ServerSettings
-from diffproof.store.access import Store
+from diffproof.server.telemetry import log
+from diffproof.store.access import PATIENCE, Store
+from diffproof.store.connecting import address
 
 
 class TakingTurns(Store):
@@ -30,4 +32,6 @@ class TakingTurns(Store):
 
 def open_store(settings: ServerSettings) -> Store:
     url = Store.local().url if settings.local else settings.database_url
-    return Store(url) if (url or "").startswith("postgres") else TakingTurns(url)
+    store = Store(url) if (url or "").startswith("postgres") else TakingTurns(url)
+    log.info("Opening the database at %s, which has %d s to answer.", address(store), PATIENCE)
+    return store

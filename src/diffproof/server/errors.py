@@ -4,6 +4,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from diffproof.app.advice import without_flags
 from diffproof.core.errors import DiffproofError, UsageError
 from diffproof.store.access import StoreError
 
@@ -33,4 +34,4 @@ def explain(error: DiffproofError) -> tuple[int, Problem]:
         return 503, Problem("The database cannot be used just now.", "Try again shortly.")
     status = 422 if isinstance(error, UsageError) else 502
     status = error.status if isinstance(error, Refusal) else status
-    return status, Problem(error.problem, error.remedy)
+    return status, Problem(error.problem, without_flags(error.remedy, commands=False))

@@ -7,12 +7,10 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from diffproof.core.limits import MB
 from diffproof.server import sessions
-from diffproof.server.access import cookie_name, set_cookie
+from diffproof.server.access import MAX_BODY_BYTES, cookie_name, set_cookie
 from diffproof.server.service import Service
 
-MAX_BODY_BYTES = 25 * MB  # GitHub sends nothing larger.
 TOO_LARGE = "The request is over 25 MB."
 # A response that sets one of these keeps its own.
 HEADERS = {

@@ -1,24 +1,29 @@
-"""A review's advice, for readers who have the server's Settings and no command line."""
+"""Advice for readers who have the server's Settings and no command line."""
 
 import re
 
 from msgspec.structs import replace
 
+from diffproof.app import advice
 from diffproof.app.models import NO_MODEL
-from diffproof.core.review import Gap, Review
+from diffproof.app.pulls.pull_review import AWAITING
+from diffproof.core.review import Review
+from diffproof.server.outsiders import USED_UP
 
 WHERE = "in the server's Settings"
-NOTICES = {NO_MODEL: f"No model is set, so only the built-in checks ran. Add one {WHERE}."}
-ABOUT_MODELS = re.compile(r"--model |--base-url|--env-file|diffproof config set (model|roles)")
-BUDGET = re.compile(r"--budget ([\d.]*\d)")
+ABOUT_MODELS = re.compile(
+    r"--model |--base-url|--env-file|diffproof (status|config set (model|roles))"
+)
 
 
 def for_server(review: Review) -> Review:
-    notices = tuple(NOTICES.get(notice, notice) for notice in review.notices)
-    return replace(review, notices=notices, gaps=tuple(map(_gap, review.gaps)))
+    gaps = tuple(replace(gap, reason=USED_UP) if gap == AWAITING else gap for gap in review.gaps)
+    return advice.reworded(replace(review, gaps=gaps), worded)
 
 
-def _gap(gap: Gap) -> Gap:
-    if ABOUT_MODELS.search(gap.remedy):
-        return replace(gap, remedy=f"Set the model, its address and its key {WHERE}.")
-    return replace(gap, remedy=BUDGET.sub(r"`budget_usd = \1`", gap.remedy))
+def worded(text: str) -> str:
+    if text == NO_MODEL:
+        return f"No model is set, so only the built-in checks ran. Add one {WHERE}."
+    if ABOUT_MODELS.search(text):
+        return f"Set the model, its address and its key {WHERE}."
+    return advice.without_flags(text, commands=False)

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
+from diffproof.app import advice
 from diffproof.app.learning.naming import NOWHERE
 from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact
@@ -124,6 +125,8 @@ def get(service: Service, viewer: Viewer, review_id: str) -> Full:
     row, review = asdict(_row(detail.summary, job)), detail.review
     if review and not service.settings.local:
         review = remedies.for_server(review)
+    elif review and detail.summary.interface == "server":
+        review = advice.reworded(review, advice.without_flags)
     return Full(**row, review=review, diff=detail.diff, trace=detail.trace)
 
 

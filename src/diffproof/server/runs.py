@@ -9,8 +9,8 @@ from msgspec import Meta, Struct
 from diffproof.app.learning.naming import NOWHERE, project_of
 from diffproof.app.options import Options
 from diffproof.core.errors import UsageError
-from diffproof.evals import comparison, measures
-from diffproof.evals.cases import Case, need_change
+from diffproof.evals import cases, comparison, measures
+from diffproof.evals.cases import Case
 from diffproof.evals.results import Run
 from diffproof.server import tasks
 from diffproof.server.errors import Refusal, found
@@ -55,10 +55,8 @@ class EvalRun(Struct, frozen=True):
 
 def start_eval(service: Service, viewer: Viewer, asked: EvalRequest) -> Accepted:
     viewer.need_admin()
-    if len({case.id for case in asked.cases}) < len(asked.cases):
-        raise UsageError("Two cases have the same id.", "Rename one.")
+    cases.check(asked.cases)
     for case in asked.cases:
-        need_change(case, "A case")
         if case.repo and not asked.clones:
             raise UsageError("A case names a repository.", "Give the folder of `clones`.")
         if case.repo:

@@ -88,7 +88,7 @@ def add(
         due=now,
         **fields,
     )
-    jobs.add(db, job, sealed(service, job, task))
+    jobs.add(db, job, request=sealed(service, job, task))
     return job
 
 

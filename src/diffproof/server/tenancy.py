@@ -42,7 +42,7 @@ def tenancy_of(service: Service, db: Connection, place: Place) -> Tenancy:
     chosen, operator = policy.effective(db, place), service.operator | operator_caps(service)
     values = policy.lowered(operator, chosen.review)
     wide = policy.lowered(operator, policy.stored(db, Place(place.installation)).review)
-    caps = {account_of(Place(place.installation)): wide[DAILY]}
+    caps = {installation_account(place.installation): wide[DAILY]}
     if not chosen.providers:
         return Tenancy(values, os.environ, caps | {SERVER: operator[DAILY]})
     # With its own models, a tenant gets none of the operator's keys, and spends none of its money.
@@ -66,14 +66,17 @@ def model_values(chosen: Policy, keys: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def options_for(service: Service, place: Place, job_id: str, **more: Any) -> Options:
+def options_for(
+    service: Service, place: Place, job_id: str, *accounts: str, **more: Any
+) -> Options:
+    """`accounts` are charged beside the usual ones."""
     with service.store.reading() as db:
         tenancy = tenancy_of(service, db, place)
-        before = spending.spent(db, f"job {job_id}") / MICROS
+        before = spending.spent(db, job_account(job_id)) / MICROS
         used = {"budget_usd": before, "token_cap": spending.spent(db, token_account(job_id))}
     # An attempt that died has used up part of the review's caps.
     values = tenancy.values | {cap: max(tenancy.values[cap] - used[cap], 0) for cap in used}
-    caps = tenancy.caps | {f"job {job_id}": None}
+    caps = tenancy.caps | dict.fromkeys([job_account(job_id), *accounts])
     return Options(
         interface="server",
         operator=values,
@@ -84,16 +87,16 @@ def options_for(service: Service, place: Place, job_id: str, **more: Any) -> Opt
     )
 
 
+def job_account(job_id: str) -> str:
+    return f"job {job_id}"
+
+
 def token_account(job_id: str) -> str:
     return f"tokens of job {job_id}"
 
 
-def account_of(place: Place) -> str:
-    return (
-        f"repository {place.repository}"
-        if place.repository
-        else f"installation {place.installation}"
-    )
+def installation_account(installation: int) -> str:
+    return f"installation {installation}"
 
 
 class SharedLedger:

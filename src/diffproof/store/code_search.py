@@ -27,10 +27,7 @@ def by_words(db: Connection, key: str, typed: str, limit: int) -> dict[Place, fl
     The database's own ranking counts the words of all repositories, so indexing one would reorder
     the prompts of another.
     """
-    every = words.terms(typed)
-    noise = words.NOISE.split()
-    sought = ([term for term in every if term not in noise] or every)[:MOST_TERMS]
-    if not sought:
+    if not (sought := words.sought(typed)[:MOST_TERMS]):
         return {}
     total = sum(code.counts(db, key).values())
     each, values = _holders(db, key, [(term, 0) for term in sought])
@@ -97,9 +94,11 @@ def _holders(
     """A query for each passage that has a term, once for each term, and its parameters."""
     dialect = db.dialect.name
     values: dict[str, object] = {"key": key}
+    # This index takes no phrase, which the key of a second project at one path would be.
+    own = " AND ".join(f'repository: "{part}"' for part in key.split("-"))
     selects = []
     for index, (term, weight) in enumerate(weighted):
-        match = f'terms: "{term}" AND repository: "{key}"' if dialect == "sqlite" else f"'{term}'"
+        match = f'terms: "{term}" AND {own}' if dialect == "sqlite" else f"'{term}'"
         values[f"q{index}"] = match
         columns = f"{index} AS term, {weight} AS weight"
         selects.append(HOLDERS[dialect].format(columns=columns, name=f"q{index}"))

@@ -57,8 +57,13 @@ def explained(store: Store) -> Iterator[None]:
             remedy = "Restore it from a backup, or move it away to start a new one."
         else:
             remedy = "Check that it can be reached and written to."
-        where = _url(store).set(query={}).render_as_string().removeprefix("sqlite:///")
-        raise StoreError(f"The store at {where} cannot be used: {reason}.", remedy) from error
+        problem = f"The store at {address(store)} cannot be used: {reason}."
+        raise StoreError(problem, remedy) from error
+
+
+def address(store: Store) -> str:
+    """Without its password."""
+    return _url(store).set(query={}).render_as_string().removeprefix("sqlite:///")
 
 
 def _url(store: Store) -> URL:

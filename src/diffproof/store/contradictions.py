@@ -8,7 +8,7 @@ from diffproof.store import words
 from diffproof.store.records import Note
 
 NEGATION = r"(?i)\b(not|never|no|avoid|cannot|without|\w+n['\u2019]t)\b"
-FILLER = {*words.NOISE.split(), "alway", "do", "must", "should", "we"}
+FILLER = {*words.NOISE, "alway", "do", "must", "should", "we"}
 ALIKE = 0.6  # The share of two notes' terms that both have.
 MOST_HOLDERS = 100  # A term in more notes than this points to none of them.
 

@@ -24,6 +24,7 @@ MOST_SEARCHES = 12
 MAX_REPLY_BYTES = 200 * MB
 TITLE_LENGTH = 80
 FINDING = "finding:"
+NO_ANSWER = (OSError, ValueError, http.client.HTTPException, msgspec.DecodeError, RecursionError)
 
 
 class EngramError(StoreError):
@@ -135,7 +136,7 @@ class Engram:
                         f"Engram at {self._url} answered {reply.status}.", reply.status
                     )
                 return msgspec.json.decode(reply.read(MAX_REPLY_BYTES), type=kind)
-        except (OSError, ValueError, http.client.HTTPException, msgspec.DecodeError) as error:
+        except NO_ANSWER as error:
             reason = getattr(error, "strerror", None) or error
             raise EngramError(f"Engram at {self._url} is unreachable: {reason}.") from None
 

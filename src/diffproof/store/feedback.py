@@ -1,5 +1,7 @@
 """What people said of findings, and the rules that follow from it."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection, delete, func, select
@@ -10,6 +12,8 @@ from diffproof.store.schema import feedback, findings, notes, put
 
 MIN_SAMPLES = 5
 NOISY, VALUED = 0.7, 0.2  # The share of a rule's findings that were rejected.
+# Where there is no checkout, a dismissal is kept as feedback whose comment starts with this.
+DISMISSED = "dismissed: "
 F = feedback.c
 
 
@@ -23,6 +27,9 @@ class Feedback(Struct, frozen=True, kw_only=True):
     comment: str
     author: str
     at: float
+
+
+FIELDS = [F[name] for name in Feedback.__struct_fields__]
 
 
 def finding_ids(db: Connection, key: str, prefix: str) -> list[str]:
@@ -49,10 +56,29 @@ def give(
 
 
 def listed(db: Connection, key: str, limit: int | None = None) -> list[Feedback]:
-    found = select(*(F[name] for name in Feedback.__struct_fields__)).where(F.repository == key)
-    return [
-        Feedback(**row._asdict()) for row in db.execute(found.order_by(F.at.desc()).limit(limit))
-    ]
+    found = select(*FIELDS).where(F.repository == key).order_by(F.at.desc()).limit(limit)
+    return [Feedback(**row._asdict()) for row in db.execute(found)]
+
+
+def on(db: Connection, key: str, finding_ids: Sequence[str]) -> dict[str, Feedback]:
+    rows = db.execute(select(*FIELDS).where(F.repository == key, F.finding.in_(finding_ids)))
+    return {row.finding: Feedback(**row._asdict()) for row in rows}
+
+
+def dismissals(db: Connection, key: str) -> dict[str, str]:
+    """By finding id, in the words that `Finding.dropped` takes."""
+    found = select(F.finding, F.comment).where(F.repository == key, F.verdict == "rejected")
+    return {row.finding: row.comment for row in db.execute(found) if row[1].startswith(DISMISSED)}
+
+
+def dismissal(given: Feedback) -> str | None:
+    """Its reason, if this feedback is one."""
+    is_one = given.verdict == "rejected" and given.comment.startswith(DISMISSED)
+    return given.comment.removeprefix(DISMISSED) if is_one else None
+
+
+def withdraw(db: Connection, key: str, finding_id: str) -> None:
+    db.execute(delete(feedback).where(F.repository == key, F.finding == finding_id))
 
 
 def rules(db: Connection, key: str) -> tuple[Rule, ...]:

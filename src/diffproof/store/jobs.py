@@ -9,7 +9,6 @@ from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
 from diffproof.store.records import Project
-from diffproof.store.repositories import Scope, within
 from diffproof.store.schema import events, reports, repositories, reviews, upsert
 from diffproof.store.server_schema import jobs
 
@@ -64,8 +63,9 @@ def lock(db: Connection) -> None:
         db.execute(select(func.pg_advisory_xact_lock(QUEUE_LOCK)))
 
 
-def add(db: Connection, job: Job, request: bytes) -> None:
-    db.execute(insert(jobs), asdict(job) | {"request": request})
+def add(db: Connection, job: Job, **columns: bytes) -> None:
+    """With its `request`, or if it was done elsewhere, its `result`."""
+    db.execute(insert(jobs), asdict(job) | columns)
 
 
 def announce(db: Connection, job: Job, project: Project, **summary: object) -> None:
@@ -81,8 +81,8 @@ def mark(db: Connection, job_id: str, kind: str, step: str, detail: str = "") ->
     db.execute(upsert(db, events).on_conflict_do_nothing(), {"review": job_id, **row})
 
 
-def get(db: Connection, job_id: str, scope: Scope = None) -> Job | None:
-    return next(iter(where(db, J.id == job_id, within(J.repository, scope))), None)
+def get(db: Connection, job_id: str) -> Job | None:
+    return next(iter(where(db, J.id == job_id)), None)
 
 
 def where(db: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:

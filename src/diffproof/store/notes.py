@@ -39,6 +39,11 @@ def current(db: Connection, key: str) -> Shelf:
     return Shelf(key, db.scalar(branch) or MAIN)
 
 
+def aside(key: str, review_id: str) -> Shelf:
+    """Where a review's notes wait until it may be posted. No branch has a space in its name."""
+    return Shelf(key, f"review {review_id}")
+
+
 def as_note(row: Iterable[Any]) -> Note:
     """From a row that starts with FIELDS."""
     return Note(**dict(zip(Note.__struct_fields__, row, strict=False)))
@@ -99,6 +104,13 @@ def learn(db: Connection, shelf: Shelf, change: str, learnt: Sequence[Note]) -> 
             add(db, shelf, note)
 
 
+def take_in(db: Connection, key: str, review_id: str) -> None:
+    """Learn the notes that were put aside."""
+    if waiting := where(db, aside(key, review_id)):
+        learn(db, current(db, key), waiting[0].change or "", waiting)
+        remove(db, aside(key, review_id))
+
+
 def renew(db: Connection, shelf: Shelf, ids: Sequence[str], now: float) -> None:
     if ids:
         db.execute(update(notes).where(shelf.holds, N.id.in_(ids), N.used < now), {"used": now})
@@ -113,10 +125,6 @@ def remove(db: Connection, shelf: Shelf, *conditions: ColumnElement[bool]) -> in
     return len(others)
 
 
-def delete_one(db: Connection, shelf: Shelf, note_id: str) -> None:
-    remove(db, shelf, N.id == note_id)
-
-
 def accept(db: Connection, shelf: Shelf, note_id: str) -> None:
     db.execute(update(notes).where(shelf.holds, N.id == note_id), {"held": False})
 
@@ -125,6 +133,11 @@ def release(db: Connection, key: str, change: str) -> int:
     """Let the notes of an outside change be recalled, on every branch. Returns how many."""
     theirs = update(notes).where(N.repository == key, N.change == change, N.held)
     return db.execute(theirs, {"held": False}).rowcount
+
+
+def held_changes(db: Connection, key: str) -> set[str]:
+    """Those whose notes wait for a merge."""
+    return set(db.scalars(select(N.change).where(N.repository == key, N.held).distinct()))
 
 
 def stats(db: Connection, shelf: Shelf, now: float) -> Stats:

@@ -6,8 +6,9 @@ from itertools import islice
 
 from msgspec.structs import asdict
 from sqlalchemy import Connection, insert, select, update
+from sqlalchemy.exc import DBAPIError
 
-from diffproof.store import notes, outcomes, spool
+from diffproof.store import jobs, notes, outcomes, spool
 from diffproof.store.access import Store
 from diffproof.store.packing import pack
 from diffproof.store.records import Begun, Ended, day_of
@@ -24,6 +25,7 @@ from diffproof.store.schema import (
 )
 
 BATCH = 25  # Reviews in a transaction: few enough that other writers hardly wait.
+DOES_NOT_FIT = ("22", "54")  # PostgreSQL's classes of error for a bad value, and for a limit.
 
 
 def drain(store: Store) -> None:
@@ -38,12 +40,23 @@ def take(store: Store, entries: Iterable[spool.Entry]) -> None:
             # Locks are taken in one order, or two drains could each wait for the other.
             for project in sorted({entry.begun.project for entry in batch}, key=lambda p: p.key):
                 register(db, project)
-            for entry in batch:
-                _record(db, entry)
-        for entry in batch:
+            taken = [entry for entry in batch if _try_to_record(db, entry)]
+        for entry in taken:
             if not entry.running:
                 with suppress(OSError):
                     entry.file.unlink()
+
+
+def _try_to_record(db: Connection, entry: spool.Entry) -> bool:
+    """One with a value that no column holds stays behind, and holds up no other."""
+    try:
+        with suppress(OverflowError, OSError, ValueError), db.begin_nested():
+            _record(db, entry)
+            return True
+    except DBAPIError as error:
+        if not (getattr(error.orig, "sqlstate", None) or "").startswith(DOES_NOT_FIT):
+            raise
+    return False
 
 
 def _record(db: Connection, entry: spool.Entry) -> None:
@@ -106,6 +119,14 @@ def _finish(db: Connection, begun: Begun, ended: Ended) -> None:
         add_up(db, daily_spend, **today, **figures)
     outcomes.track(db, begun, review)
     if ended.notes or ended.recalled:
-        shelf = notes.current(db, begun.project.key)
-        notes.renew(db, shelf, ended.recalled, begun.at)
+        _remember(db, begun, ended)
+
+
+def _remember(db: Connection, begun: Begun, ended: Ended) -> None:
+    key, job = begun.project.key, jobs.get(db, begun.id)
+    shelf = notes.current(db, key)
+    notes.renew(db, shelf, ended.recalled, begun.at)
+    if not job or job.kind != "pull":
         notes.learn(db, shelf, begun.change, ended.notes)
+    elif job.state in jobs.OPEN:  # It has yet to pass the approval gate.
+        notes.insert_all(db, notes.aside(key, job.id), ended.notes)

@@ -31,9 +31,7 @@ def search(
     db: Connection, shelf: Shelf, typed: str, now: float, limit: int, kind: str | None = None
 ) -> list[Note]:
     """The best notes for any of the words, or for words that start with them."""
-    every = words.terms(typed)
-    sought = ([w for w in every if w not in words.NOISE.split()] or every)[:MOST_TERMS]
-    if not sought:
+    if not (sought := words.sought(typed)[:MOST_TERMS]):
         return []
     dialect = db.dialect.name
     statement = text(

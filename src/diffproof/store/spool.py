@@ -69,7 +69,7 @@ def read(file: Path) -> Entry | None:
         if not whole_lines and not running and file.stat().st_mtime < time.time() - DAY:
             file.unlink()
         lines = msgspec.json.Decoder(Line).decode_lines(whole_lines)
-    except (OSError, msgspec.DecodeError, UnicodeError):
+    except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
         return None
     if not lines or not isinstance(lines[0], Begun) or lines[0].format > FORMAT:
         return None

@@ -44,14 +44,14 @@ def branches(db: Connection, shelf: Shelf) -> list[Branch]:
     return [Branch(name, sizes.get(name, 0), name == shelf.branch) for name in _names(db, key)]
 
 
-def switch(db: Connection, shelf: Shelf, name: str, now: float) -> bool:
-    """Make a branch the current one. If it is new, it starts as a copy, and this returns True."""
+def switch(db: Connection, shelf: Shelf, name: str, now: float) -> tuple[Branch, bool]:
+    """Make a branch the current one. Returns it, and whether it is new: then it is a copy."""
     key = shelf.repository
     if new := name not in _names(db, key):
         db.execute(insert(note_branches).values(repository=key, name=_checked(name), created=now))
         notes.insert_all(db, Shelf(key, name), notes.where(db, shelf), copied_from=shelf.branch)
     db.execute(update(repositories).where(repositories.c.key == key), {"memory_branch": name})
-    return new
+    return next(one for one in branches(db, Shelf(key, name)) if one.current), new
 
 
 def delete_branch(db: Connection, shelf: Shelf, name: str) -> None:
@@ -95,7 +95,7 @@ def snapshot(db: Connection, shelf: Shelf, name: str, now: float) -> Snapshot:
 def find_snapshot(db: Connection, key: str, name: str) -> Snapshot:
     taken = {found.name: found for found in snapshots(db, key)}
     if not taken:
-        raise UsageError("There is no snapshot.", "Take one with `diffproof memory snapshot NAME`.")
+        raise UsageError("There is no snapshot.", "Take one before you change the notes.")
     if name not in taken:
         raise unknown_name("snapshot", name, taken)
     return taken[name]

@@ -17,11 +17,13 @@ WORD = rf"[{UNSPACED}]|[^\W_{UNSPACED}]+"
 HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 LONGEST = 40
 MOST_CUES = 24
+MAX_QUERY = 4000  # Characters that count.
 # In most paths or most sentences, so they say nothing about a change.
-NOISE = (
+COMMON = (
     "src lib dist test spec build app pkg internal main index init util common core java com org "
     "doc get set new self the a an and or of to in is it for on with as at be by this that are"
 )
+NOISE = frozenset(COMMON.split())
 
 
 def terms(text: str) -> list[str]:
@@ -29,6 +31,12 @@ def terms(text: str) -> list[str]:
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     found = re.findall(WORD, f"{re.sub(HUMP, ' ', plain)} {plain}".casefold())
     return list(dict.fromkeys(_singular(word)[:LONGEST] for word in found))
+
+
+def sought(typed: str) -> list[str]:
+    """The terms of a query, without the common ones unless it has no others."""
+    every = terms(typed[:MAX_QUERY])
+    return [term for term in every if term not in NOISE] or every
 
 
 def indexed(note: Note) -> list[str]:
@@ -44,10 +52,9 @@ def cues(paths: Sequence[str], symbols: Iterable[str]) -> dict[str, float]:
         (1.5, terms(" ".join(sorted(symbols)))),
         (0.5, terms(" ".join(str(file.parent) for file in files))),
     ]
-    noise = NOISE.split()
     weights: dict[str, float] = {}
     for weight, words in kinds:
-        telling = [w for w in words if len(w) > 1 and w not in noise and not w.isdigit()]
+        telling = [w for w in words if len(w) > 1 and w not in NOISE and not w.isdigit()]
         weights = dict.fromkeys(telling[: MOST_CUES // 2], weight) | weights
     strongest = sorted(weights, key=lambda word: (-weights[word], word))[:MOST_CUES]
     exact = {_file_term(str(file)): 3.0 for file in files[:MOST_CUES]}

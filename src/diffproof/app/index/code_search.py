@@ -16,10 +16,10 @@ from diffproof.store import code, code_search
 from diffproof.store.access import Store
 from diffproof.store.code import Place
 from diffproof.store.records import Project, digest
+from diffproof.store.words import MAX_QUERY
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.tree import Tree
 
-MAX_QUERY = 4000  # Characters that count.
 SPARE = 100  # Candidates beyond the limit, since some are stale and two rankings are blended.
 WORDS_WEIGHT = 0.5  # Against a cosine.
 

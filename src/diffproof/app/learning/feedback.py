@@ -81,7 +81,7 @@ def weighed(finding: Finding, known: Sequence[Rule]) -> Finding:
     weight = next((rule.weight for rule in known if rule.rule == finding.rule), 1.0)
     if weight >= 1:
         return finding
-    why = "It counts for less, since the team rejects most of its kind: `diffproof feedback rules`."
+    why = "It counts for less, since the team rejects most findings of its kind."
     confidence = round(finding.confidence * weight, 2)
     return replace(finding, confidence=confidence, message=f"{finding.message} {why}")
 

@@ -1,5 +1,6 @@
 """What people and agents do with a repository's notes."""
 
+import os
 import re
 import time
 from collections import Counter
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from sqlalchemy import Connection
 
 from diffproof.app.learning import feedback
@@ -83,7 +84,7 @@ class Memory:
 
     def delete(self, note: Note) -> None:
         with self.writing() as (db, shelf):
-            notes.delete_one(db, shelf, note.id)
+            notes.remove(db, shelf, notes.N.id == note.id)
 
     def clear(self) -> int:
         with self.writing() as (db, shelf):
@@ -103,6 +104,11 @@ class Memory:
         recording.drain(self.store)
         with self.writing() as (db, _):
             return notes.release(db, self.project.key, pull_name(pull_request))
+
+    def take_in(self, review_id: str) -> None:
+        """For when a server's review of a pull request has passed the approval gate."""
+        with self.writing() as (db, _):
+            notes.take_in(db, self.project.key, review_id)
 
 
 class EngramMemory(Memory):
@@ -126,7 +132,7 @@ class EngramMemory(Memory):
         return _of_type(self._engram.newest(None if kind else limit), kind)[:limit]
 
     def search(self, typed: str, limit: int = 10, kind: str | None = None) -> list[Note]:
-        return _of_type(self._engram.search(dict.fromkeys(words.terms(typed), 1.0)), kind)[:limit]
+        return _of_type(self._engram.search(dict.fromkeys(words.sought(typed), 1.0)), kind)[:limit]
 
     def get(self, typed: str) -> Note:
         found = self._engram.get(typed.strip()) if typed.strip().isdecimal() else None
@@ -163,12 +169,20 @@ def open_memory(folder: Path, options: Options) -> Iterator[Memory]:
         yield memory
 
 
+def path_within(root: Path, path: Path) -> str:
+    """The path that a note is about, as reviews name it."""
+    about = os.path.relpath(path, root)
+    if Path(about).is_relative_to(os.pardir):
+        raise UsageError(f"{path} is outside {root}.", "Name a file of this repository.")
+    return about
+
+
 def checked(note: Note) -> Note:
     """A note as it may be kept: redacted, within bounds, and with its id and times."""
     text = note.text.replace("\r\n", "\n").replace("\0", "").strip()
     if not text:
         raise UsageError("A note needs some text.", "Say what reviews should know.")
-    fields = (text, note.path or "", note.topic or "", note.origin)
+    fields = [value for value in astuple(replace(note, text=text)) if isinstance(value, str)]
     try:
         longest = max(len(field.encode()) for field in fields)
     except UnicodeError:
@@ -186,9 +200,8 @@ def checked(note: Note) -> Note:
 def _catch_up(memory: Memory) -> None:
     """Drain the spool, and make the hints again, in case only the database was restored."""
     with memory.reading() as (db, shelf):
-        if not hints.may_have_notes(memory.store, shelf.repository, "") and notes.newest(
-            db, shelf, 1
-        ):
+        hinted = hints.may_have_notes(memory.store, shelf.repository, "")
+        if not hinted and notes.newest(db, shelf, 1):
             hints.mark_notes(memory.store, shelf.repository)
     feedback.rules(memory.store, memory.project)
     try:
@@ -205,6 +218,6 @@ def _only(typed: str, found: Sequence[Note]) -> Note:
     if len(found) != 1:
         raise UsageError(
             f"'{typed}' names {'several notes' if found else 'no note'} of this repository.",
-            "Copy the id from `diffproof memory list`.",
+            "List the notes, and copy the id.",
         )
     return found[0]

@@ -25,17 +25,21 @@ def command(words: tuple[str, ...], reason: str, output: str) -> None:
     """
     repository = require_repository(Path.cwd())
     root, policy = repository.root, Folder(repository.root)
+    as_json = output == "json"
     match words:
         case ("list",):
             _list(policy, output)
         case ("remove", typed):
             found = last_review.complete_id(typed, dismissals.dismissed_ids(policy), "dismissals")
             dismissals.remove(root, found)
-            say(f"{found} is no longer dismissed.")
+            say_json({"id": found}) if as_json else say(f"{found} is no longer dismissed.")
         case (typed,) if typed != "remove":
             finding = last_review.load(repository).finding(typed)
             file = dismissals.write(root, finding, reason).relative_to(root)
-            say(f"Dismissed {finding.id}: {finding.title}\nCommit {file} to share it.")
+            if as_json:
+                say_json({"id": finding.id, "file": str(file)})
+            else:
+                say(f"Dismissed {finding.id}: {finding.title}\nCommit {file} to share it.")
         case _:
             raise UsageError("That is not a way to dismiss.", "Give ID, `list` or `remove ID`.")
 

@@ -1,6 +1,8 @@
 """`diffproof eval`"""
 
 import sys
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from diffproof.core.gate import EXIT_CODES
 from diffproof.core.wording import some
 from diffproof.evals import cases, comparison, measures, mining, presenting, results, runner
 from diffproof.render.progress import Bar
+from diffproof.store.access import Store, StoreError
 from diffproof.workspace.files import SHARED, write_whole
 from diffproof.workspace.repository import require_repository
 
@@ -46,9 +49,15 @@ class Trial(Struct, frozen=True):
     def run(self, options: Options) -> results.Run:
         loaded = cases.load(self.files, self.controls)
         with Bar(sys.stderr, sys.stderr.isatty(), "Reviewing", len(loaded)) as bar:
-            return runner.run(
+            done = runner.run(
                 loaded, self.clones, options, judge=self.judge, jobs=self.jobs, done=bar.advance
             )
+        try:
+            with closing(Store.local()) as store:
+                results.record(done, store)
+        except StoreError as error:
+            say(f"The dashboard will not show this run. {error}", err=True)
+        return done
 
 
 @click.group()
@@ -62,8 +71,7 @@ def command() -> None:
 @shared_options
 def run(save: Path | None, chart: Path | None, output: str, options: Options, **how: Any) -> int:
     """Review each case and report the rates. Exits 3 if any review was incomplete."""
-    if clash := next((f for f in how["files"] if f.resolve() in _resolved(save, chart)), None):
-        raise UsageError(f"That would overwrite the cases in {clash}.", "Name another file.")
+    _spare(how["files"], save, chart)
     done = Trial(**how).run(options)
     groups = measures.by_group(done)
     if save:
@@ -94,6 +102,7 @@ def compare(
     **how: Any,
 ) -> int:
     """Set two saved runs, modes or models side by side. Exits 1 if AFTER is worse."""
+    _spare([*how["files"], *map(Path, sides)], chart)
     first, second = (_side(side, Trial(**how), options) for side in sides)
     result = comparison.compare(first, second, tolerance)
     series = list(zip(result.labels, (result.before, result.after), strict=True))
@@ -105,11 +114,8 @@ def compare(
         for title, ids in {"No longer found": result.lost, "Now found": result.gained}.items():
             if ids:
                 say(f"{title}: {some(ids, 10)}")
-        say(
-            f"Regression: {'; '.join(result.regressions)}."
-            if result.regressions
-            else "No regression."
-        )
+        worse = "; ".join(result.regressions)
+        say(f"Regression: {worse}." if worse else "No regression.")
     return 1 if result.regressions else 0
 
 
@@ -131,8 +137,12 @@ def _side(name: str, trial: Trial, options: Options) -> results.Run:
     )
 
 
-def _resolved(*files: Path | None) -> list[Path]:
-    return [file.resolve() for file in files if file]
+def _spare(inputs: Iterable[Path], *outputs: Path | None) -> None:
+    taken = {file.resolve() for file in inputs}
+    for file in filter(None, outputs):
+        if file.resolve() in taken:
+            raise UsageError(f"That would overwrite {file}.", "Name another file.")
+        taken.add(file.resolve())
 
 
 def _draw(file: Path | None, series: presenting.Series) -> None:

@@ -11,7 +11,7 @@ from diffproof.render import safe
 from diffproof.server.jobs import notices, pulls
 from diffproof.server.jobs.turn import Turn
 from diffproof.server.tasks import ReviewDiff, ReviewPull, Task
-from diffproof.store import jobs
+from diffproof.store import jobs, notes
 from diffproof.store.jobs import J
 from diffproof.store.tenants import OWN
 
@@ -25,6 +25,10 @@ CLOSINGS: dict[str, tuple[Conclusion, str]] = {
 
 
 def settle(turn: Turn, task: Task) -> None:
+    job = turn.job
+    if job.kind == "pull" and job.state not in (*jobs.OPEN, "done"):  # It teaches nothing.
+        with turn.service.store.writing() as db:
+            notes.remove(db, notes.aside(job.repository, job.id))
     if isinstance(task, ReviewPull) and task.post:
         _update_check(turn, task)
     if isinstance(task, ReviewPull | ReviewDiff):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from diffproof.app.learning.memory import Memory
 from diffproof.app.pulls import pull_commands
 from diffproof.app.pulls.publication import Poster, publication
 from diffproof.app.pulls.pull_review import Reviewed, read_history, review_pull
@@ -18,15 +19,16 @@ from diffproof.github.publishing import publish
 from diffproof.github.pulls import Pull, get_pull, writers
 from diffproof.render import safe
 from diffproof.render.pull_request import CHECK_LIMIT
-from diffproof.server import policy, remedies, tasks
+from diffproof.server import outsiders, policy, remedies, tasks
 from diffproof.server.delegation import ci, reviewing
 from diffproof.server.jobs import clones
 from diffproof.server.jobs.diffs import recorded
 from diffproof.server.jobs.turn import Later, Turn
 from diffproof.server.tasks import ReviewPull
-from diffproof.store import audit, jobs, verdicts
+from diffproof.store import audit, feedback, jobs
 from diffproof.store.jobs import J, Job
 from diffproof.store.packing import pack, unpack
+from diffproof.store.records import Project
 
 POSTER = Poster()
 LAG_SECONDS = 3  # How far GitHub's API may trail its webhooks.
@@ -57,7 +59,9 @@ def review(turn: Turn, task: ReviewPull) -> None:
     service, job, pull = turn.service, turn.job, pinned_pull(task)
     client, host = service.hub.client(job.installation), service.hub.host
     remote = Remote(host.clone_url(pull.repo), host, client.token)
-    options = turn.options(flags=task.flags, review_id=job.id)
+    unasked = pull.outside and task.automatic
+    charged = [outsiders.account(turn.place)] if unasked else []
+    options = turn.options(*charged, flags=task.flags, review_id=job.id)
     delegated = reviewing.analyse(turn, check_of(turn, pull), options, task.post)
     if task.post:
         open_checks.show(client, check_of(turn, pull), "Reviewing", f"[Watch it]({turn.page}).")
@@ -66,7 +70,7 @@ def review(turn: Turn, task: ReviewPull) -> None:
             fetch_pull(clone, remote, pull, own=True)
         past = read_history(client, pull, POSTER.scope, writers(client, pull.repo), clone, remote)
         with service.store.reading() as db:
-            on_pages = verdicts.dismissals(db, job.repository)
+            on_pages = feedback.dismissals(db, job.repository)
         past = replace(past, dismissals=on_pages | past.dismissals)
         reviewed = review_pull(
             clone.root,
@@ -74,10 +78,13 @@ def review(turn: Turn, task: ReviewPull) -> None:
             options,
             pull_commands.history_for(task.trigger, pull, past),
             turn.emit,
+            static_only=unasked and outsiders.must_wait(service, turn.place),
             checks=[delegated.said],
             delegated=delegated.answer,
         )
     recorded(turn, reviewed.review)
+    if not task.post:
+        _keep_notes(turn, pull)
     with service.store.writing() as db:
         jobs.lock(db)
         _gate(turn, db, task, reviewed)
@@ -86,6 +93,7 @@ def review(turn: Turn, task: ReviewPull) -> None:
 def post(turn: Turn, task: ReviewPull) -> None:
     service, job, reviewed = turn.service, turn.job, result_of(turn)
     client, host = service.hub.client(job.installation), service.hub.host
+    _keep_notes(turn, reviewed.pull)
     reviewed = replace(reviewed, review=remedies.for_server(reviewed.review))
     made = publication(host, reviewed, POSTER)
     summary = f"{decision_line(job)}\n\n{made.check.summary}".strip().encode()[:CHECK_LIMIT]
@@ -125,6 +133,10 @@ def decision_line(job: Job) -> str:
     what = "Approved for posting" if job.decision == "approve" else "Rejected"
     when = minute(datetime.fromtimestamp(job.decided_at or 0, UTC))
     return safe.inline(f"{what} by {job.decided_by} at {when}. {job.note or ''}".strip())
+
+
+def _keep_notes(turn: Turn, pull: Pull) -> None:
+    Memory(turn.service.store, Project.on_github(pull.repo)).take_in(turn.job.id)
 
 
 def _gate(turn: Turn, db: Connection, task: ReviewPull, reviewed: Reviewed) -> None:

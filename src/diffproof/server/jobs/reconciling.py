@@ -11,7 +11,7 @@ from diffproof.github.triggers import Trigger
 from diffproof.server import tasks
 from diffproof.server.jobs.turn import Turn
 from diffproof.server.service import Service
-from diffproof.store import held, jobs, tenants
+from diffproof.store import jobs, notes, tenants
 from diffproof.store.jobs import J
 from diffproof.store.records import DAY, Project
 from diffproof.store.tenants import OWN, Hosted, Installation
@@ -45,10 +45,8 @@ def _sync_installations(service: Service) -> set[int]:
 
 
 def _add_missed(service: Service, repository: Hosted) -> None:
-    client, project = (
-        service.hub.client(repository.installation),
-        Project.on_github(repository.name),
-    )
+    client = service.hub.client(repository.installation)
+    project = Project.on_github(repository.name)
     for pull in installations.open_pulls(client, repository.name, repository.since - DORMANT):
         series = tasks.pull_series(project, pull.number)
         with service.store.writing() as db:
@@ -63,7 +61,7 @@ def _add_missed(service: Service, repository: Hosted) -> None:
 
 def _release_merged(service: Service, repository: Hosted) -> None:
     with service.store.reading() as db:
-        if not (waiting := held.changes(db, repository.key)):
+        if not (waiting := notes.held_changes(db, repository.key)):
             return
     client, path = service.hub.client(repository.installation), f"/repos/{repository.name}/pulls"
     for pull in islice(

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from diffproof.core.errors import DiffproofError, ToolError
 from diffproof.core.redaction import redact
 from diffproof.github.errors import RateLimited, Unavailable
-from diffproof.server import tasks
+from diffproof.server import remedies, tasks
 from diffproof.server.delegation import ci
 from diffproof.server.jobs import chores, diffs, endings, pulls, reconciling
 from diffproof.server.jobs.turn import Later, Turn, Unwanted
@@ -125,8 +125,9 @@ def _failed(service: Service, job: Job, error: Exception) -> bool:
     if job.state not in BUSY:
         return _release(service, job, **({} if job.state in OPEN else _erased(job)))
     # The server's own troubles are not for a pull request's readers.
-    public = isinstance(error, DiffproofError) and not isinstance(error, StoreError)
-    why = str(error) if public else f"The server failed; its log has {job.correlation}."
+    why = f"The server failed; its log has {job.correlation}."
+    if isinstance(error, DiffproofError) and not isinstance(error, StoreError):
+        why = f"{error.problem} {remedies.worded(error.remedy)}".strip()
     with service.store.writing() as db:
         jobs.move(db, job.id, [job.state], "failed", detail=redact(why)[:2000], attempts=0)
     return True

@@ -43,8 +43,8 @@ class Turn:
     def page(self) -> str:
         return f"{self.service.settings.url}/reviews/{self.job.id}"
 
-    def options(self, **more: Any) -> Options:
-        return tenancy.options_for(self.service, self.place, self.job.id, **more)
+    def options(self, *accounts: str, **more: Any) -> Options:
+        return tenancy.options_for(self.service, self.place, self.job.id, *accounts, **more)
 
     def move(self, to: State, **fields: Any) -> None:
         with self.service.store.writing() as db:

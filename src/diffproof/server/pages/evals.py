@@ -1,12 +1,9 @@
 """Eval runs, and comparisons of two."""
 
-import msgspec
 from fastapi import APIRouter, Response
 
-from diffproof.core.errors import UsageError
 from diffproof.engine.recipes import RECIPES
-from diffproof.evals import presenting
-from diffproof.evals.cases import Case
+from diffproof.evals import cases, presenting
 from diffproof.evals.results import Run
 from diffproof.server import runs
 from diffproof.server.pages import preferences
@@ -35,14 +32,8 @@ def listing(visit: Visit) -> Response:
 def start(visit: Visit, fields: Fields) -> Response:
     visit.viewer.need_admin()
     preferences.refresh(visit.service)
-    cases = []
-    for number, line in enumerate(fields.get("cases", "").removeprefix("\ufeff").split("\n"), 1):
-        try:
-            cases += [msgspec.json.decode(line, type=Case)] if line.strip() else []
-        except (msgspec.DecodeError, RecursionError) as error:
-            remedy = "Write one object a line."
-            raise UsageError(f"Line {number} is not a case: {error}.", remedy) from None
-    asked = read(fields | {"cases": cases}, runs.EvalRequest)
+    given = list(cases.parse(fields.get("cases", "").removeprefix("\ufeff"), "the cases"))
+    asked = read(fields | {"cases": given}, runs.EvalRequest)
     return onward(f"/evals/{runs.start_eval(visit.service, visit.viewer, asked).id}")
 
 

@@ -13,7 +13,7 @@ from diffproof.server import notes, reviews
 from diffproof.server.errors import found
 from diffproof.server.notes import Judgement
 from diffproof.server.pages.rendering import Fields, Visit, Visitor, onward, read
-from diffproof.store import audit, outcomes, verdicts
+from diffproof.store import audit, feedback, outcomes
 from diffproof.store.feedback import Feedback
 from diffproof.store.records import Project
 from diffproof.workspace.policy import Folder
@@ -37,7 +37,7 @@ def checkout(visit: Visitor, project: Project) -> Path | None:
 
 def standing(visit: Visitor, project: Project, findings: Sequence[Finding]) -> dict[str, Standing]:
     with visit.service.store.reading() as db:
-        given = verdicts.on(db, project.key, [finding.id for finding in findings])
+        given = feedback.on(db, project.key, [finding.id for finding in findings])
     root, known = checkout(visit, project), {}
     filed = set(dismissals.dismissed_ids(Folder(root))) if root and findings else set()
     for finding in findings:
@@ -46,7 +46,7 @@ def standing(visit: Visitor, project: Project, findings: Sequence[Finding]) -> d
             file = Path(dismissals.FOLDER, f"{finding.id}.toml")
             known[finding.id] = Standing(kept.reason, file, said)
         else:
-            known[finding.id] = Standing(verdicts.dismissal(said) if said else None, None, said)
+            known[finding.id] = Standing(feedback.dismissal(said) if said else None, None, said)
     return known
 
 
@@ -65,12 +65,10 @@ def dismiss(visit: Visit, review_id: str, fields: Fields) -> Response:
         dismissals.write(root, finding, reason)
         _settle(visit, project, finding, "dismissed")
     else:
-        said = {
-            "finding": finding.id,
-            "verdict": "rejected",
-            "comment": verdicts.DISMISSED + reason,
-        }
-        notes.give_feedback(visit.service, visit.viewer, review_id, read(said, Judgement))
+        said = Judgement(
+            finding=finding.id, verdict="rejected", comment=feedback.DISMISSED + reason
+        )
+        notes.give_feedback(visit.service, visit.viewer, review_id, said)
     return onward(f"/reviews/{review_id}", done="dismissed")
 
 
@@ -82,7 +80,7 @@ def restore(visit: Visit, review_id: str, fields: Fields) -> Response:
         dismissals.remove(root, finding.id)
     elif now.dismissed:
         with visit.service.store.writing() as db:
-            verdicts.withdraw(db, project.key, finding.id)
+            feedback.withdraw(db, project.key, finding.id)
             audit.add(db, visit.viewer.name, "undid a dismissal", project.key, finding.id)
     _settle(visit, project, finding, "open")
     return onward(f"/reviews/{review_id}", done="restored")
@@ -93,9 +91,8 @@ def _finding(visit: Visitor, review_id: str, fields: dict[str, str]) -> tuple[Pr
     with visit.service.store.reading() as db:
         project = visit.viewer.project(db, full.repository, write=True)
     every = full.review.findings if full.review else ()
-    return project, found(
-        next((f for f in every if f.id == fields.get("finding")), None), "finding"
-    )
+    named = next((f for f in every if f.id == fields.get("finding")), None)
+    return project, found(named, "finding")
 
 
 def _settle(visit: Visitor, project: Project, finding: Finding, state: outcomes.State) -> None:

@@ -42,13 +42,14 @@ def coloured(path: str, lines: Sequence[str]) -> list[Markup]:
     text = "\n".join(reveal(line.removesuffix("\r")) for line in lines)
     opening = '"""' if name == "python" and CLOSES_A_STRING.match(text[:LONGEST_LINE]) else ""
     pieces = []
-    for start, kind, token in _lexer(name).get_tokens_unprocessed(f"{opening}{text}\n"):
+    # The last line ends an open comment. Without it, each `/*` would be followed to the end.
+    for start, kind, token in _lexer(name).get_tokens_unprocessed(f"{opening}{text}\n*/\n"):
         shown = escape(token[max(len(opening) - start, 0) :])
         if style := _class(kind):
             tag = f'<span class="{style}">'
             shown = tag + shown.replace("\n", f"</span>\n{tag}") + "</span>"
         pieces.append(shown)
-    marked = "".join(pieces).split("\n")[:-1]
+    marked = "".join(pieces).split("\n")[:-2]
     return list(map(Markup, marked)) if len(marked) == len(lines) else plain(lines)
 
 

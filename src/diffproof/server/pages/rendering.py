@@ -11,8 +11,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 
 from diffproof.core.errors import UsageError
 from diffproof.render import phrases
-from diffproof.server.access import Server, Who
-from diffproof.server.guard import MAX_BODY_BYTES
+from diffproof.server.access import Server, Who, form
 from diffproof.server.pages import assets, formats
 from diffproof.store import jobs, repositories
 from diffproof.store.jobs import BUSY, J
@@ -94,9 +93,9 @@ class Visitor:
 
 async def _fields(request: Request, _: Who) -> dict[str, str]:
     """A name that is sent twice, as checkboxes' is, has its values joined by commas."""
-    form = await request.form(max_files=0, max_part_size=MAX_BODY_BYTES)
+    sent = await form(request)
     # A browser sends each line break as CRLF.
-    return {name: ",".join(map(str, form.getlist(name))).replace("\r\n", "\n") for name in form}
+    return {name: ",".join(map(str, sent.getlist(name))).replace("\r\n", "\n") for name in sent}
 
 
 Visit = Annotated[Visitor, Depends()]

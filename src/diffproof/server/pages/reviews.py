@@ -1,18 +1,20 @@
 """The history, one review, and the approval queue."""
 
-from typing import Annotated, get_args
+import re
+from typing import get_args
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from markupsafe import Markup
 
+from diffproof.core.errors import UsageError
 from diffproof.core.finding import Finding
 from diffproof.core.gate import tally
 from diffproof.core.review import Status
 from diffproof.engine.recipes import RECIPES
 from diffproof.llm.prices import MICROS
 from diffproof.render import phrases, sections
-from diffproof.server import reviews
+from diffproof.server import reviews, tenancy
 from diffproof.server.api import as_json
 from diffproof.server.errors import found
 from diffproof.server.pages import diffs, findings, highlighting, trace
@@ -38,12 +40,14 @@ def listing(
     status: str = "",
     mode: str = "",
     interface: str = "",
-    pull_request: Annotated[str, Query(pattern=r"^\s*#?[0-9]{0,9}\s*$")] = "",
+    pull_request: str = "",
     before: str = "",
 ) -> Response:
-    chosen = {"status": status, "mode": mode, "interface": interface}
-    chosen["pull_request"] = pull_request.strip().removeprefix("#")
-    only = read(chosen, Filter)
+    number = pull_request.strip().removeprefix("#")
+    if not re.fullmatch(r"[0-9]{0,9}", number):
+        raise UsageError("That is not a pull request's number.", "Give one such as 12 or #12.")
+    chosen = {"status": status, "mode": mode, "interface": interface, "pull_request": number}
+    only = read(chosen | {"pull_request": number and int(number)}, Filter)
     rows = reviews.listed(visit.service, visit.viewer, repository, only, before, PAGE + 1)
     return visit.show(
         "history",
@@ -61,7 +65,7 @@ def detail(visit: Visit, review_id: str) -> Response:
     full = reviews.get(visit.service, visit.viewer, review_id)
     with visit.service.store.reading() as db:
         project = visit.viewer.project(db, full.repository)
-        charged = spending.spent(db, f"job {full.id}") / MICROS
+        charged = spending.spent(db, tenancy.job_account(full.id)) / MICROS
     common = {
         "row": full,
         "steps": trace.steps(full.trace),
