@@ -97,7 +97,10 @@ async def test_bad_input_is_a_tool_error_with_the_remedy(project):
     async with connect(project.root) as client:
         assert "git fetch" in await refusal(client, "review_changes", base="--nope")
         assert "Give one" in await refusal(client, "review_changes", base="main", staged=True)
-        assert "base" in await refusal(client, "review_changes", base="a\0b")
+        assert "`base` has a NUL" in await refusal(client, "review_changes", base="a\0b")
+        assert "`paths` has a NUL" in await refusal(client, "review_changes", paths=["\0"])
+        assert "--" not in await refusal(client, "review_changes", paths=["absent"])
+        assert "not an open folder" in await refusal(client, "review_changes", folder="x" * 300)
         assert "outside" in await refusal(client, "review_changes", paths=["../other"])
         assert "not an open folder" in await refusal(client, "review_changes", folder="..")
         assert "review_changes" in await refusal(client, "review_diff", diff=" \n")
@@ -105,6 +108,13 @@ async def test_bad_input_is_a_tool_error_with_the_remedy(project):
         assert "outside" in await refusal(client, "remember", text="A fact.", path="../a.py")
         assert "some text" in await refusal(client, "remember", text=" ")
         assert (await ask(client, "review_changes"))["status"] == "skipped"
+
+
+async def test_a_gaps_remedy_names_no_flag(project):
+    project.write(REGRESSION)
+    async with connect(project.root, "--mode", "simple") as client:
+        review = await ask(client, "review_changes")
+    assert review["status"] == "incomplete" and "--" not in str(review["gaps"])
 
 
 async def test_a_diff_is_reviewed_without_being_applied(project):

@@ -48,9 +48,9 @@ def call(
                 found = map(results.of_note, memory.search(given.query, given.limit))
                 return results.Notes(notes=tuple(found), notices=tuple(memory.notices))
     assert isinstance(given, tools.Remember)
-    about = os.path.relpath(folder / given.path, folder) if given.path else None
-    if about and Path(about).is_relative_to(os.pardir):
-        raise UsageError(f"'{given.path}' is outside {folder}.", "Give a path from its root.")
+    from diffproof.app.learning.memory import path_within
+
+    about = path_within(folder, folder / given.path) if given.path else None
     note = Note(text=given.text, type=given.type, path=about, origin="added by an agent")
     with _memory(folder, options) as memory:
         return results.Kept(id=memory.add(note).id, notices=tuple(memory.notices))
@@ -61,7 +61,8 @@ def _repository(given: tools.Arguments, folders: Sequence[Path]) -> Path:
     listed = ", ".join(map(str, folders))
     if given.folder:
         named = (folders[0] / given.folder).resolve()
-        if not named.is_dir() or not any(map(named.is_relative_to, folders)):
+        # Unlike Path's, this `isdir` takes a name that is too long.
+        if not os.path.isdir(named) or not any(map(named.is_relative_to, folders)):  # noqa: PTH112
             raise UsageError(f"'{given.folder}' is not an open folder.", f"Name one in {listed}.")
         folders = [named]
     elif any(map(Path.cwd().is_relative_to, folders)) and (here := find_repository(Path.cwd())):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from diffproof.app import advice
 from diffproof.core.finding import Finding, Severity
 from diffproof.core.impact import Impact
 from diffproof.core.review import Review, Status
@@ -84,6 +85,7 @@ class Kept(Result, frozen=True, kw_only=True):
 
 
 def of_review(review: Review) -> Reviewed:
+    review = advice.reworded(review, advice.without_flags)
     skipped = [f"{file.path}: {file.reason}" for file in review.coverage if file.state == "skipped"]
     return Reviewed(
         status=review.status,

@@ -101,7 +101,7 @@ def _schema(shape: type) -> dict[str, Any]:
     def plain(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             node = {k: v for k, v in definitions[node["$ref"]].items() if k != "description"}
-        kept = {k: v for k, v in node.items() if k not in ("title", "pattern")}
+        kept = {k: v for k, v in node.items() if k != "title"}
         if not node.get("default"):
             kept.pop("default", None)
         if "properties" in node:

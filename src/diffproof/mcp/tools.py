@@ -6,32 +6,32 @@ No argument names a model, an address or a budget: those are the user's to set.
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from diffproof.mcp import results
 from diffproof.store.records import NoteType
 
-NO_NUL = r"^[^\x00]*$"  # No program or file can be given one.
 Paths = Annotated[
-    tuple[Annotated[str, Meta(pattern=NO_NUL)], ...],
-    Meta(description="Only these files or folders, from the repository's root."),
+    tuple[str, ...], Meta(description="Only these files or folders, from the repository's root.")
 ]
 
 
 class Arguments(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     folder: Annotated[
-        str,
-        Meta(pattern=NO_NUL, description="Only if several repositories are open: the path of one."),
+        str, Meta(description="Only if several repositories are open: the path of one.")
     ] = ""
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            # No program or file name can be given one.
+            if name != "diff" and "\0" in "".join(value if isinstance(value, str | tuple) else ""):
+                raise ValueError(f"`{name}` has a NUL character")
 
 
 class OfChange(Arguments, frozen=True, kw_only=True):
     staged: Annotated[bool, Meta(description="Only what is staged.")] = False
     base: Annotated[
-        str,
-        Meta(
-            pattern=NO_NUL,
-            description="The commits since this branch or commit, without uncommitted work.",
-        ),
+        str, Meta(description="The commits since this branch or commit, without uncommitted work.")
     ] = ""
     paths: Paths = ()
 
@@ -79,9 +79,7 @@ class Remember(Arguments, frozen=True, kw_only=True):
 
     text: Annotated[str, Meta(description="One fact, in a sentence or two.")]
     type: NoteType = "learning"
-    path: Annotated[
-        str, Meta(pattern=NO_NUL, description="The file that it is about, from the root.")
-    ] = ""
+    path: Annotated[str, Meta(description="The file that it is about, from the root.")] = ""
 
 
 class Tool(Struct, frozen=True):

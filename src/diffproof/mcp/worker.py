@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from diffproof.app.advice import without_flags
 from diffproof.app.options import Options
 from diffproof.core.errors import DiffproofError
 from diffproof.core.events import Emit, Event
@@ -75,7 +76,9 @@ def _answer(job: Job, emit: Emit) -> Done | Failed:
     options = Options(flags=job.flags, config_file=config, interface="mcp")
     try:
         return Done(msgspec.to_builtins(call(given, list(map(Path, job.folders)), options, emit)))
-    except (DiffproofError, OSError) as error:
+    except DiffproofError as error:
+        return Failed(f"{error.problem} {without_flags(error.remedy)}".strip())
+    except OSError as error:
         return Failed(str(error))
     except Exception as error:  # noqa: BLE001 - a bug in one call must not end the agent's session
         print(redact(format_exc()), file=sys.stderr)
