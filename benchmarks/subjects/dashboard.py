@@ -45,7 +45,8 @@ def _running(bench):
         try:
             link = process.stdout.readline().decode().strip()
             assert link, "The dashboard did not start."
-            with httpx2.Client(base_url=link.partition("/?")[0], trust_env=False) as client:
+            root = link.partition("/?")[0]
+            with httpx2.Client(base_url=root, trust_env=False, timeout=60) as client:
                 client.get(link)
                 yield process, client, link
         finally:

@@ -67,11 +67,14 @@ def _in_turns(bench, jobs, changes, runs):
     def medians(rounds):
         return [middle(column) for column in zip(*rounds, strict=True)]
 
-    def on(change):
+    def on(change, runs):
         inputs.stage(bench.clone, change)
         return medians([[job() for job in jobs] for _ in range(runs + 1)][1:])
 
-    sized = {size: medians(map(on, pairs[:changes])) for size, pairs in bench.changes.items()}
+    sized = {}
+    for index, (size, pairs) in enumerate(bench.changes.items()):
+        its_runs = max(1, runs // 2) if index == 1 else runs  # The middling one only shows growth.
+        sized[size] = medians(on(pair, its_runs) for pair in pairs[:changes])
     return [{size: row[n] for size, row in sized.items()} for n in range(len(jobs))]
 
 
