@@ -57,7 +57,7 @@ def read_pull(repo: str, data: Any) -> Pull:
         number=int(data["number"]),
         base=data["base"]["sha"],
         head=data["head"]["sha"],
-        description=f"{data.get('title', '')}\n\n{data.get('body') or ''}".strip(),
+        description=f"{data.get('title') or ''}\n\n{data.get('body') or ''}".strip(),
         draft=bool(data.get("draft")),
         closed=data.get("state") == "closed",
         outside=fork or author == "dependabot[bot]",
