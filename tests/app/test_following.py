@@ -38,6 +38,13 @@ def left_open(repo, first, *pushes):
     return [finding.line for finding in reviewed.review.findings]
 
 
+def test_a_dismissal_outlasts_an_edit_to_a_line_of_very_many_comments(repo):
+    def script(call):
+        return {"a.js": f'const key = "{ONE}";\n' + f"{call}();/* a */" * 3000 + "\n"}
+
+    assert left_open(repo, script("f"), script("g")) == []
+
+
 def test_a_dismissal_follows_renames_and_comments_and_outlasts_a_syntax_error(repo):
     renamed = BUG.replace("def f", "def g")
     commented = renamed.replace("alpha", "alpha  # It's injected.")
