@@ -57,6 +57,12 @@ def test_a_new_module_is_a_gap_where_each_module_has_tests(survey, tests, gaps):
     assert len(gaps_in(survey, base, {"shop/sums.py": functions("total", "mean")})) == gaps
 
 
+@pytest.mark.parametrize(("test", "gaps"), [("index.test.ts", 1), ("test.ts", 1), ("types.ts", 0)])
+def test_a_module_may_be_a_folder(survey, test, gaps):
+    base = {"src/cart/index.ts": "", f"src/cart/{test}": "", "src/version.ts": ""}
+    assert len(gaps_in(survey, base, {"src/sum/index.ts": "export function total() {}\n"})) == gaps
+
+
 def test_gaps_are_few(survey):
     edits = {f"part{n}/a.py": functions(f"func{n}") for n in range(5)}
     assert len(gaps_in(survey, with_tested_neighbours(edits), edits)) == 3

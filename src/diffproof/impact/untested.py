@@ -33,6 +33,8 @@ EXPORTS = re.compile(r"^__all__\b[^=]*= *[\[(]([^\])]*)", re.MULTILINE)
 CALLED = re.compile(r"\b(\w+)\(")
 TEST_FILES = (":(icase)*test*", "*spec*", "*e2e/*")
 
+Place = tuple[str, str, bool]  # A folder, a language, and whether its modules are folders.
+
 
 def findings(
     head: Tree, clues: Sequence[Clue], changed: Mapping[str, Edit], uses: Uses
@@ -84,7 +86,7 @@ class _Tests:
         """What shows that code in this place is given tests, or "" if nothing does."""
         if edit.file.status == "added":
             own, kind = edit.path, "Modules beside it that have tests"
-            tested, every = self._modules(posixpath.dirname(own), family(own))
+            tested, every = self._modules(_place(own))
         else:
             own, kind = altered.name, "Functions beside it that tests call"
             tested, every = self._functions(edit, altered.owner)
@@ -111,10 +113,9 @@ class _Tests:
         called = set(CALLED.findall(self._inline(edit.path))).union(*map(self._called, tests))
         return names & called, names
 
-    def _tested_modules(self, folder: str, kind: str) -> tuple[set[str], set[str]]:
-        """The modules of a folder that have tests of their own, and all of them."""
-        files = (path for path in self._folders[folder] if family(path) == kind)
-        modules = {path for path in files if not is_test(path) and not _is_index(path)}
+    def _tested_modules(self, place: Place) -> tuple[set[str], set[str]]:
+        """The modules of a place that have tests of their own, and all of them."""
+        modules = {path for path in self._by_place[place] if not is_test(path)}
         return set(filter(self._has_own_tests, modules)), modules
 
     def _calls(self, altered: Alteration) -> list[Match]:
@@ -144,16 +145,24 @@ class _Tests:
         return found
 
     @cached_property
-    def _folders(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+    def _by_place(self) -> dict[Place, list[str]]:
+        found: dict[Place, list[str]] = {}
         for path in self._head.files:
-            found.setdefault(posixpath.dirname(path), []).append(path)
+            found.setdefault(_place(path), []).append(path)
         return found
 
 
 def _subject(path: str) -> tuple[str, str]:
     """The language and name of a module, or of the one that a test file is named after."""
-    return family(path), paths.module_name(path) if _is_index(path) else subject(path)
+    name = subject(path)
+    of_folder = _is_index(path) or name in ("test", "tests")
+    return family(path), posixpath.basename(posixpath.dirname(path)) if of_folder else name
+
+
+def _place(path: str) -> Place:
+    """An index file stands for its folder, so its neighbours are the folders beside that."""
+    folder, index = posixpath.dirname(path), _is_index(path)
+    return posixpath.dirname(folder) if index else folder, family(path), index
 
 
 def _is_index(path: str) -> bool:
