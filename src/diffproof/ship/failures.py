@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 Remedy = Literal["rerun", "rebase", "format", "lock", "patch", "none"]
+MAX_READ = 100_000  # Characters. A hook can print any amount before git gives its reason.
 
 
 class Known(Struct, frozen=True):
@@ -162,4 +163,5 @@ BY_NAME = {known.name: known for known in (*OF_CALLS, *OF_LOGS)}
 
 
 def recognise(output: str, table: tuple[Known, ...]) -> Known | None:
-    return next((known for known in table if re.search(f"(?im){known.pattern}", output)), None)
+    end = output[-MAX_READ:]
+    return next((known for known in table if re.search(f"(?im){known.pattern}", end)), None)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import yaml
 from msgspec import Struct
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
+from yaml import (
+    CollectionEndEvent,
+    CollectionStartEvent,
+    MappingNode,
+    Node,
+    ScalarNode,
+    SequenceNode,
+)
 
 from diffproof.app.setup.configuration import read_file
 from diffproof.core.errors import UsageError, not_utf8, unknown_name
@@ -14,7 +21,8 @@ from diffproof.ship.pipeline import conditions
 
 MAX_BYTES = 200_000
 MAX_STEPS = 200
-MAX_KEYS = 100
+MAX_DEPTH = 20
+MAX_ITEMS = 100  # Of one mapping or list, which an alias can repeat in every step.
 MAX_MISTAKES = 50
 KEYS = ("name", "run", "uses", "with", "if", "timeout", "heal", "continue_on_error")
 # Each built-in step, with what it takes under `with`.
@@ -57,9 +65,10 @@ def read_pipeline(file: Path) -> list[Step]:
     if "\0" in (text := read_file(file)):
         raise not_utf8(str(file))
     try:
+        _check_depth(file, text)
         # Nodes keep their lines, and every value stays the text that was typed.
         root = yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # A bad \U too.
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # A bad \U too.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "")
         where = f"{file}:{mark.line + 1}" if mark else file
         remedy = "Indent with spaces, and quote a value that holds `: ` or starts with a symbol."
@@ -70,6 +79,17 @@ def read_pipeline(file: Path) -> list[Step]:
         listed = [f"{file}:{line}: {said}" for line, said in sorted(set(reader.mistakes))]
         raise UsageError("\n".join(listed[:MAX_MISTAKES]), "No step was run.")
     return steps
+
+
+def _check_depth(file: Path, text: str) -> None:
+    """The parser's time for each token grows with the depth."""
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise UsageError(
+                f"{file} is nested too deeply.", "Write `steps:`, and a list under it."
+            )
 
 
 class Reader:
@@ -129,8 +149,8 @@ class Reader:
                 self.wrong(node, "Write `key: value` lines here.")
             return {}
         found: dict[str, Node] = {}
-        if len(node.value) > MAX_KEYS:
-            self.wrong(node, f"Give at most {MAX_KEYS} keys here.")
+        if len(node.value) > MAX_ITEMS:
+            self.wrong(node, f"Give at most {MAX_ITEMS} keys here.")
             return {}
         for key, value in node.value:
             name = self.text(key) if valid is None else self.text(key).lower().replace("-", "_")
@@ -157,7 +177,9 @@ class Reader:
 
     def names(self, node: Node | None) -> tuple[str, ...]:
         items = node.value if isinstance(node, SequenceNode) else [node]
-        return tuple(filter(None, map(self.text, items)))
+        if len(items) > MAX_ITEMS:
+            self.wrong(node, f"Give at most {MAX_ITEMS} names here.")
+        return tuple(filter(None, map(self.text, items[:MAX_ITEMS])))
 
     def truth(self, node: Node | None, default: bool = False) -> bool:
         if node and self.text(node).lower() not in TRUTHS:
