@@ -40,6 +40,7 @@ def test_wording(repo, text, expected):
     [
         ("feat(cart)!: round once", True),
         ("Fix: round once", True),
+        ("fix:\xa0round once", True),
         ("Merge branch 'topic'", True),
         ("fixup! Round once", True),
         ("Round once", False),

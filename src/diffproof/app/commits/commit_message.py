@@ -21,7 +21,7 @@ from diffproof.workspace.repository import Repository, find_repository
 MAX_SUBJECT = 72
 EMPTY = "message/empty"
 TYPES = "build, chore, ci, docs, feat, fix, perf, refactor, revert, style, test"
-PREFIX = r"(\w+)(\([^()\n]+\))?!?: +(?=\S)"
+PREFIX = r"(\w+)(\([^()\n]+\))?!?:\s+(?=\S)"
 SCISSORS = r"(?m)^(\S+) -{24} >8 -{24}$"
 AUTO_COMMENTS = tuple("#;@!$%^&|:")
 BY_GIT = (
