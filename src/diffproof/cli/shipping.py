@@ -94,7 +94,8 @@ def shipping_options(command: Command) -> Command:
             default=getattr(Pace(), name),
             envvar=f"DIFFPROOF_SHIP_{name.upper()}",
             metavar="SECONDS",
-            help=f"{text} The default is {getattr(Pace(), name)}.",
+            show_default=True,
+            help=text,
         )
         for name, text in PACE.items()
     )

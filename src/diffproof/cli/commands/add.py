@@ -25,7 +25,7 @@ def command(arguments: tuple[str, ...], options: Options, display: Display) -> i
     folder = Path.cwd()
     options = focused(folder, options)
     if stage(folder, arguments):
-        raise ToolError("`git add` failed, so nothing was reviewed.")
+        raise ToolError("`git add` failed, so nothing was reviewed.", "Git gave its reason above.")
     if not (target := staged_by(folder, arguments)):
         say("Those files have no changes to review.", err=True)
         return 0

@@ -15,13 +15,21 @@ from diffproof.render.pen import Pen
 
 @click.command()
 @click.argument("path", required=False, type=click.Path(exists=True))
-@click.option("--top", default=25, type=click.IntRange(0), metavar="N", help="Issues to show.")
+@click.option(
+    "--top",
+    default=25,
+    type=click.IntRange(0),
+    metavar="N",
+    show_default=True,
+    help="Issues to show.",
+)
 @click.option(
     "--max-files",
     default=30,
     type=click.IntRange(1),
     metavar="N",
-    help="The most files that a model reads.  [default: 30]",
+    show_default=True,
+    help="The most files that a model reads.",
 )
 @review_options
 @display_options

@@ -15,7 +15,14 @@ from diffproof.render.pen import Pen
 
 @click.command()
 @click.argument("path", required=False, type=click.Path(exists=True))
-@click.option("--top", default=10, type=click.IntRange(0), metavar="N", help="Issues to show.")
+@click.option(
+    "--top",
+    default=10,
+    type=click.IntRange(0),
+    metavar="N",
+    show_default=True,
+    help="Issues to show.",
+)
 @config_option
 @plain_option
 @click.option("--verbose", "-v", is_flag=True, help="Show each step, and all the evidence.")

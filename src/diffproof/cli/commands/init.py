@@ -13,9 +13,11 @@ from diffproof.ship.setup.initialising import Wishes, ensure_repository, next_st
 
 
 @click.command()
-@click.option("--name", metavar="[OWNER/]NAME", help="Of a new repository, if not this folder's.")
+@click.option("--name", metavar="[OWNER/]NAME", help="Name a new repository, if not as its folder.")
 @click.option("--public", is_flag=True, help="Make a new repository public.")
-@click.option("--license", "licence", metavar="ID", help="Or `none`. A new repository gets mit.")
+@click.option(
+    "--license", "licence", metavar="ID", help="An SPDX id or `none`. New repositories: mit."
+)
 @click.option("--action", metavar="OWNER/NAME@REF", help="Where the diffproof Action is.")
 @click.option("--local", is_flag=True, help="Leave GitHub alone.")
 @click.option("--no-hooks", "hooks", flag_value=False, default=True, help="Install no git hooks.")
@@ -39,6 +41,7 @@ def command(dry_run: bool, yes: bool, **wishes: Any) -> int:
     if any(task.on_github for task in tasks):
         say("\n".join(f"- {task.told}" for task in tasks))
         if not confirm("Go ahead?", yes):
+            say("Nothing was changed.", err=True)
             return 1
     ensure_repository(Path.cwd())
 

@@ -6,7 +6,7 @@ from diffproof.cli.shipping import Shipping, dry_run_option
 from diffproof.ship.team import assigning, owners
 
 pull_option = click.option(
-    "--pr", type=click.IntRange(1), metavar="NUMBER", help="In place of this branch's."
+    "--pr", type=click.IntRange(1), metavar="NUMBER", help="A pull request, if not this branch's."
 )
 
 
