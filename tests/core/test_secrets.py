@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from diffproof.core.finding import Location
 from diffproof.core.redaction import PLACEHOLDER, redact, redact_all
-from diffproof.core.secrets import find_secrets
+from diffproof.core.secrets import WINDOW, find_secrets
 from support.fake_secrets import noise, private_key
 
 HEX = noise(40, "0123456789abcdef")
@@ -239,3 +239,10 @@ UNITS += ["${key:-", "key>", "auth(", " -pa", 'key" {', "key(", "jwt.sign({"]
 def test_a_huge_repetitive_line_is_survived(unit):
     """Backtracking would take hours over this."""
     assert redact(unit * (200_000 // len(unit)) + f" {JWT}", ".env").endswith(PLACEHOLDER)
+
+
+@pytest.mark.parametrize("spaces", [1, WINDOW - 6, WINDOW])
+def test_a_secret_is_found_after_any_text(spaces):
+    before = "\udc80İ é" + " " * spaces
+    token = "ghp_" + "aB3dE5gH7jK9" * 3
+    assert redact(before + token) == before + "[REDACTED]"

@@ -5,8 +5,13 @@ either fails within a bounded distance or consumes what it read, so the time is 
 """
 
 import re
-from collections.abc import Iterator
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from diffproof.core import credentials, secret_formats, secret_names, secret_places
 from diffproof.core.credentials import NAME_LENGTH, Certainty, Pattern
@@ -43,10 +48,10 @@ SHORTEST = 7  # Of a text that can hold a secret.
 ESCAPE = r"(\\[nrt]|%[\dA-F]{2}|[\[;]\d{1,3}m)$"
 THROWAWAY_KEY = r"(?i)(localhost|snakeoil|dummy|(?<![a-z])test)[^/]*$"
 PATTERNS = (*secret_formats.PATTERNS, *secret_names.PATTERNS, *secret_places.PATTERNS)
-LONG_TEXT = 2000
-STARTS = [
-    (start.lower().split()[0], start, pattern) for pattern in PATTERNS for start in pattern.starts
-]
+STARTS = [(start, pattern) for pattern in PATTERNS for start in pattern.starts]
+LITERALS = list(dict.fromkeys(start.lower().encode() for start, _ in STARTS))
+FINDER = BytesAhoCorasick(LITERALS, implementation=Implementation.DFA)
+WINDOW = 1_000_000  # Characters searched at once, which bounds the memory for what is found.
 
 
 def find_secrets(text: str, path: str = "") -> list[Secret]:
@@ -92,30 +97,44 @@ def candidates(text: str, path: str = "") -> Iterator[Candidate]:
         whole = sum(end - start for start, end in spans) >= 60
         certainty = Certainty.CERTAIN if whole else Certainty.UNLIKELY
         yield Candidate("private-key", "Private key", spans, certainty)
-    # The one letter that grows when lowered would shift every position after it.
-    lowered = text.replace("İ", "i").lower()
-    # Code repeats its words, so the distinct ones are far quicker to search than the text.
-    words = " ".join(set(lowered.split())) if len(text) > LONG_TEXT else lowered
-    for word, start, pattern in STARTS:
-        haystack = lowered if pattern.any_case else text
-        if word in words and start in haystack:
-            yield from _matches(pattern, start, text, haystack, path)
+    places = _places(text)
+    for start, pattern in STARTS if places else ():
+        if found := places.get(start.lower().encode()):
+            yield from _matches(start, pattern, text, found, path)
     for span, certainty in secret_places.in_file_of_secrets(text, path):
         yield Candidate(*secret_names.RULE, [span], certainty)
 
 
+def _places(text: str) -> dict[bytes, Sequence[int]]:
+    """Where each literal stands, in any case."""
+    lowered = text.encode("ascii", "replace").lower()  # One byte for each character.
+    places = defaultdict[bytes, "array[int]"](partial(array, "l"))
+    for offset in range(0, len(lowered), WINDOW):
+        window = lowered[offset : offset + WINDOW + NAME_LENGTH]
+        for index, at, _ in FINDER.find_matches_as_indexes(window, overlapping=True):
+            if at < WINDOW:
+                places[LITERALS[index]].append(offset + at)
+    return dict(places)
+
+
 def _matches(
-    pattern: Pattern, start: str, text: str, haystack: str, path: str
+    start: str, pattern: Pattern, text: str, places: Sequence[int], path: str
 ) -> Iterator[Candidate]:
-    position, expression = 0, re.compile(pattern.expression, re.ASCII)
-    while (at := haystack.find(start, position)) >= 0:
-        position = at + 1
-        inside_word = not pattern.any_case and start[0].isalpha() and text[at - 1 : at].isalnum()
-        if inside_word and not re.search(ESCAPE, text[max(0, at - 5) : at]):
+    position, expression = 0, None
+    for at in places:
+        if at < position or not (pattern.any_case or _starts_token(start, text, at)):
             continue
+        expression = expression or re.compile(pattern.expression, re.ASCII)
         if match := expression.match(text, at):
             # A value that was no secret may end in the name of one.
-            position = max(position, match.end() - NAME_LENGTH)
+            position = match.end() - NAME_LENGTH
             if certainty := pattern.judge(match, path):
                 position, span = match.end(), match.span(match.lastindex or 0)
                 yield Candidate(pattern.name, pattern.what, [span], certainty)
+
+
+def _starts_token(start: str, text: str, at: int) -> bool:
+    inside_word = start[0].isalpha() and text[at - 1 : at].isalnum()
+    return text.startswith(start, at) and (
+        not inside_word or bool(re.search(ESCAPE, text[max(0, at - 5) : at]))
+    )
