@@ -370,3 +370,44 @@ NAMES = st.from_regex(r"x[a-z_]{0,6}", fullmatch=True)
 def test_every_imported_name_is_read(module, names, separator):
     text = f"if a:\n    from .{module} import ({separator.join(names)})\nb = (c, d)\n"
     assert imports_in(text) == [Import(f".{module}", name, name) for name in names]
+
+
+BOX = "class Box:\n    def __init__(self, a): ...\n"
+WIDER_BOX = BOX.replace("a)", "a, b)")
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "from box import Box\n\ndef make() -> None:\n    Box(1)\n",
+        "from box import Box as Crate\n\ndef make() -> None:\n    Crate(1)\n",
+        "import box as b\n\ndef make() -> None:\n    b.Box(1)\n",
+        "from box import *\n\ndef make() -> None:\n    Box(1)\n",
+        "from box import Box\nclass B(Box):\n def __init__(self) -> None:\n  super().__init__(1)\n",
+    ],
+)
+@pytest.mark.parametrize("edit", ["", "extra = 1\n"])
+def test_an_untouched_function_is_checked_if_it_uses_what_changed(repo, user, edit):
+    base = {"box.py": BOX, "user.py": user}
+    analysis = analyse(repo, base, {"box.py": WIDER_BOX, "user.py": user + edit})
+    assert places(analysis) == [("user.py", 4)]
+
+
+def test_an_untouched_function_loses_a_name_that_a_loop_bound(repo):
+    use = "\n\ndef show() -> None:\n    print(last)\n"
+    analysis = analyse(repo, {"a.py": "for last in [1]: pass" + use}, {"a.py": "pass" + use})
+    assert [(f.line, f.severity, f.sources) for f in analysis.findings] == [
+        (4, "high", ("ruff", "ty"))
+    ]
+
+
+def test_what_untouched_functions_tell_about_other_code_is_kept(repo):
+    feed = (
+        "class Feed:\n"
+        "    def open(self) -> None:\n        self.rows = []\n\n"
+        "    async def read(self) -> object:\n        yield 1\n\n"
+        "    def row(self) -> None: ...\n"
+    )
+    uses = "\n    def use(self) -> None:\n        self.read()\n        print(self.rows)\n"
+    analysis = analyse(repo, {"feed.py": feed}, {"feed.py": feed + uses})
+    assert not analysis.findings and not analysis.leads

@@ -53,6 +53,14 @@ class FileChange(Struct, frozen=True, kw_only=True):
     # Skipped although it should have been reviewed, which makes the review incomplete.
     missed: bool = False
 
+    @property
+    def additions(self) -> list[range]:
+        return [hunk.added for hunk in self.hunks]
+
+    @property
+    def removals(self) -> list[range]:
+        return [hunk.removed for hunk in self.hunks]
+
     def added_lines(self) -> list[int]:
         return [line for hunk in self.hunks for line in hunk.added]
 

@@ -1,6 +1,7 @@
 """What a path says about the purpose of a file."""
 
 import re
+from functools import lru_cache
 
 TEST = (
     r"(?i:(^|/)_*(tests?|specs?|testing|e2e|cypress|mocks?|bench(es|marks?)?|t/\w+)_*/"
@@ -30,6 +31,7 @@ def is_fixture(path: str) -> bool:
     return re.search(FIXTURE, path) is not None
 
 
+@lru_cache(maxsize=65536)
 def is_test(path: str) -> bool:
     """A test or a benchmark, or code or data that only they use."""
     return re.search(TEST, path) is not None or is_fixture(path)

@@ -15,6 +15,7 @@ REMOVED, RENAMED, ADDED = "removed", "renamed", "added"
 SIGNATURE, RETURNS, RAISES = "signature changed", "returns differently", "raises differently"
 NO_RESULT = "no longer returns a value"
 BODY, VALUE, MEMBERS = "body changed", "value changed", "declaration changed"
+LOST = (REMOVED, RENAMED, NO_RESULT)  # What other code had from it is gone.
 # The name on the left of a line of YAML, TOML, JSON, INI, .env or .properties.
 SETTING = re.compile(r"""(?:export |- )?["']?([A-Za-z_][\w.-]*\w)["']?\s*[:=]""")
 SETTINGS_FILE = re.compile(r"\.(ya?ml|toml|json|ini|cfg|conf|properties)$|(^|/)\.env[^/]*$")
@@ -49,8 +50,8 @@ class Edit:
         self.file = file
         self.path = file.path
         self.home = file.old_path or file.path  # The path by which untouched code knows it.
-        self.old = Outline(workspace.base, file.old_path or "")
-        self.new = Outline(workspace.head, file.path)
+        self.old = Outline(workspace.base, file.old_path or "", file.removals)
+        self.new = Outline(workspace.head, file.path, file.additions)
 
     @cached_property
     def removed(self) -> dict[int, str]:

@@ -55,8 +55,7 @@ class Leftovers:
 
     def of(self, clue: Clue, altered: Alteration, edit: Edit) -> list[Leftover]:
         everywhere = self._uses.mentions[clue.term]
-        lost = altered.how in (edits.REMOVED, edits.RENAMED, edits.NO_RESULT)
-        if not lost or len(everywhere) > MAX_MENTIONS:
+        if altered.how not in edits.LOST or len(everywhere) > MAX_MENTIONS:
             return []
         mentions = [m for m in everywhere if paths.role(m.path) in CODE]
         if altered.kind == "file" and clue.term == posixpath.basename(altered.name):

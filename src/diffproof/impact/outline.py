@@ -1,6 +1,7 @@
 """What one revision of a file defines, and which of its lines are only prose."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -37,13 +38,21 @@ class Definition(Struct, frozen=True, eq=False):
 
 
 class Outline:
-    """A file in a language that we do not parse defines nothing."""
+    """A file in a language that we do not parse defines nothing.
 
-    def __init__(self, tree: Tree, path: str) -> None:
+    With `edits`, the insides of functions away from those lines may be left out.
+    """
 
+    def __init__(self, tree: Tree, path: str, edits: Sequence[range] | None = None) -> None:
         self.language = language(path)
         self._tree = tree
         self._path = path
+        self._edits = edits
+
+    @cached_property
+    def _root(self) -> "SgNode | None":
+        tree, path = self._tree, self._path
+        return tree.syntax(path) if self._edits is None else tree.sketch(path, self._edits)
 
     @property
     def lines(self) -> list[str]:
@@ -53,7 +62,7 @@ class Outline:
     @cached_property
     def definitions(self) -> list[Definition]:
         """In the order of the file, so each comes after those around it."""
-        root = self._tree.syntax(self._path)
+        root = self._root
         if not root or not self.language:
             return []
         found: list[Definition] = []
@@ -87,7 +96,7 @@ class Outline:
     @cached_property
     def _uncommented(self) -> dict[int, str]:
         """What is left of the lines that have a comment or a docstring."""
-        root = self._tree.syntax(self._path)
+        root = self._root
         if not root or not self.language:
             return {n: "" for n, line in enumerate(self.lines, 1) if text.COMMENT.match(line)}
         nodes = root.find_all(any=[{"kind": kind} for kind in self.language.comments])

@@ -11,9 +11,9 @@ from diffproof.core.impact import Altered, Impact
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Analysis
-from diffproof.impact import clues, dangling, untested
+from diffproof.impact import clues, untested
 from diffproof.impact.clues import Clue
-from diffproof.impact.edits import Alteration, Edit
+from diffproof.impact.edits import LOST, Alteration, Edit
 from diffproof.impact.mentions import Mentions
 from diffproof.impact.paths import role
 from diffproof.impact.uses import Uses
@@ -54,11 +54,12 @@ class Survey:
         """What the same facts show without a model."""
         with self._lock:
             found = self._searched
-            findings = (
-                *dangling.findings(self._workspace, found, self._edits, self._uses),
-                *untested.findings(self._workspace.head, found, self._edits, self._uses),
-            )
-        return Analysis(findings=redact_all(findings), tools=("impact",))
+            findings = untested.findings(self._workspace.head, found, self._edits, self._uses)
+            if any(clue.alteration and clue.alteration.how in LOST for clue in found):
+                from diffproof.impact import dangling
+
+                findings[:0] = dangling.findings(self._workspace, found, self._edits, self._uses)
+        return Analysis(findings=redact_all(tuple(findings)), tools=("impact",))
 
     def altered(self) -> tuple[Altered, ...]:
         with self._lock:

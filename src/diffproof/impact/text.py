@@ -7,7 +7,7 @@ WORD = re.compile(r"\w+", re.ASCII)
 COMMENT = re.compile(r"\s*(#(?![\[!\w])|//|/\*|\*( |/|$)|<!--|-- |>>> |\.\.\. )")
 IMPORT = re.compile(
     r"""\s*(import\b|from \S+ import\b|(pub(\(\w+\))? )?use \w|(\w+ )?"[\w.-]+/[\w./-]+"$)"""
-    r"""|.*\b(from\s*|require\(|import\()["']"""
+    r"""|(?:[^"']*+["'])+?(?:(?<=\bfrom.)|(?<=\bfrom\s.)|(?<=\brequire\(.)|(?<=\bimport\(.))"""
 )
 STRING = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`""")
 CHAIN = re.compile(r"(?=\b([A-Za-z_]\w*(?:\.|::)([A-Za-z_]\w*)))", re.ASCII)

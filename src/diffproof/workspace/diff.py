@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from diffproof.core.change import Content, FileChange, Hunk
 from diffproof.core.errors import ToolError, UsageError
 from diffproof.core.limits import MAX_CHANGED_FILES
-from diffproof.workspace.scratch import Entry, Scratch, path_text
+from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
 
 RAW_ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0")
 # Without context, every line of content starts with + or -, so none can pass for a header.
@@ -50,7 +50,11 @@ def changed_files(scratch: Scratch, base: str, head: str) -> list[FileChange]:
     if not pairs:
         return []
     hunks = _hunks(scratch.git("diff-tree", "-r", "-M", "-U0", "--full-index", base, head))
-    return [_file_change(scratch, pair, hunks) for pair in pairs]
+    latest = [pair.old if pair.new.mode == ABSENT else pair.new for pair in pairs]
+    return [
+        _file_change(scratch, pair, content, hunks)
+        for pair, content in zip(pairs, _contents(scratch, latest), strict=True)
+    ]
 
 
 def _hunks(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:
@@ -73,10 +77,9 @@ def line_span(start: bytes, count: bytes) -> tuple[int, int]:
 
 
 def _file_change(
-    scratch: Scratch, pair: Pair, hunks: dict[tuple[str, str], list[Hunk]]
+    scratch: Scratch, pair: Pair, content: Content, hunks: dict[tuple[str, str], list[Hunk]]
 ) -> FileChange:
     added, deleted = pair.old.mode == ABSENT, pair.new.mode == ABSENT
-    content = _content(scratch, pair.old if deleted else pair.new)
     found = hunks.get((pair.old.oid, pair.new.oid), [])
     if content == "text" and not found and not deleted and pair.old.oid != pair.new.oid:
         content, found = _became_text(scratch, pair)
@@ -90,10 +93,12 @@ def _file_change(
     )
 
 
-def _content(scratch: Scratch, entry: Entry) -> Content:
-    if not entry.is_file:
-        return SPECIAL_MODES[entry.mode]
-    blob = scratch.blob(entry.oid)
+def _contents(scratch: Scratch, entries: list[Entry]) -> list[Content]:
+    blobs = scratch.blobs([entry.oid for entry in entries if entry.is_file])
+    return [_content(next(blobs)) if e.is_file else SPECIAL_MODES[e.mode] for e in entries]
+
+
+def _content(blob: Blob) -> Content:
     if blob.binary:
         return "binary"
     if blob.oversize:
@@ -105,9 +110,10 @@ def _became_text(scratch: Scratch, pair: Pair) -> tuple[Content, list[Hunk]]:
     """Git gives no hunks against a base that is not text, so every line is new."""
     data = scratch.blob(pair.new.oid).data
     if pair.old.is_file:
-        if scratch.blob(pair.old.oid).data.startswith(GIT_CRYPT):
+        old = scratch.blob(pair.old.oid)
+        if old.data.startswith(GIT_CRYPT):
             return "binary", []  # The work tree holds plain text that git would encrypt.
-        if _content(scratch, pair.old) == "text":
+        if _content(old) == "text":
             raise ToolError(f"git lists {pair.path} as changed but gave no diff for it.")
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
     return "text", [Hunk(1, 1, 1, lines + 1)] if data else []

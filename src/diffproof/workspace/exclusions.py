@@ -83,6 +83,7 @@ class Exclusions:
 
 def with_skips(workspace: Workspace, exclusions: Exclusions) -> Workspace:
     """The workspace with `skip` and `missed` set on its changed files."""
+    workspace.head.load(file.path for file in workspace.change.files if file.content == "text")
     files = tuple(_judge(workspace, exclusions, file) for file in workspace.change.files)
     return replace(workspace, change=replace(workspace.change, files=files))
 

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,6 +20,8 @@ from diffproof.workspace import process
 from diffproof.workspace.repository import Repository, output
 
 SNIFF_BYTES = 8000  # As far as git looks for a NUL byte.
+AT_ONCE = 32  # Blobs asked for in one go.
+PIPE_BYTES = 65_536
 EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -98,26 +100,39 @@ class Scratch:
         return output(self.attempt(*args, stdin=stdin))
 
     def blob(self, oid: str) -> Blob:
-        with self._lock:
-            self._check_open()
-            reader = self._reader = self._reader or self._start_reader()
-            assert reader.stdin and reader.stdout
-            reader.stdin.write(f"{oid}\n".encode())
-            reader.stdin.flush()
+        return next(self.blobs([oid]))
+
+    def blobs(self, oids: Sequence[str]) -> Iterator[Blob]:
+        """Asking for several at once spares a wait for each."""
+        done = 0
+        while done < len(oids):
+            with self._lock:
+                batch = list(self._read(oids[done : done + AT_ONCE]))
+            done += len(batch)
+            yield from batch
+
+    def _read(self, oids: Sequence[str]) -> Iterator[Blob]:
+        """Ends early after an oversize blob, the rest of which is not worth waiting for."""
+        self._check_open()
+        reader = self._reader = self._reader or self._start_reader()
+        assert reader.stdin and reader.stdout
+        reader.stdin.write("".join(f"{oid}\n" for oid in oids).encode())
+        reader.stdin.flush()
+        for oid in oids:
             header = reader.stdout.readline().split()
             if len(header) != 3:
+                self._stop_reader()
                 raise ToolError(
                     f"Object {oid[:10]} is missing from the repository.",
                     "In a partial clone, run `git fetch --refetch --no-filter`.",
                 )
             size = int(header[2])
-            if size <= MAX_READ_BYTES:
-                data = reader.stdout.read(size)
-                reader.stdout.read(1)
-            else:
-                data = reader.stdout.read(SNIFF_BYTES)
+            if size > MAX_READ_BYTES:
+                yield Blob(size, reader.stdout.read(SNIFF_BYTES))
                 self._stop_reader()
-            return Blob(size, data)
+                return
+            yield Blob(size, reader.stdout.read(size))
+            reader.stdout.read(1)
 
     def store(self, data: bytes) -> Entry:
         oid = self.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
@@ -137,7 +152,8 @@ class Scratch:
         """Write below `folder`, unless an interrupt has already removed it."""
         with self._lock:
             self._check_open()
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
 
     def close(self) -> None:
@@ -154,7 +170,7 @@ class Scratch:
         pipe = subprocess.PIPE
         argv = ["git", "cat-file", "--batch"]
         return subprocess.Popen(
-            argv, env=self._env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+            argv, PIPE_BYTES, env=self._env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
 
     def _stop_reader(self) -> None:

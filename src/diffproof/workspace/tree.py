@@ -11,6 +11,7 @@ from diffproof.core.finding import Excerpt
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.workspace import syntax
+from diffproof.workspace.bodies import Body, bodies_in, hollowed, reached_by
 from diffproof.workspace.repository import output
 from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
 
@@ -60,7 +61,8 @@ class Tree:
         self._texts: dict[str, str | None] = {}
         self._lines: dict[str, list[str]] = {}
         self._shown: dict[str, list[str]] = {}
-        self._roots: dict[str, SgNode | None] = {}
+        self._bodies: dict[str, list[Body]] = {}
+        self._roots: dict[tuple[str, tuple[Body, ...]], SgNode | None] = {}
 
     @cached_property
     def files(self) -> dict[str, Entry]:
@@ -75,12 +77,17 @@ class Tree:
         entry = self.files.get(path)
         return self.scratch.blob(entry.oid) if entry else None
 
+    def load(self, paths: Iterable[str]) -> None:
+        """Read ahead the text of several files, which is quicker than one by one."""
+        wanted = [path for path in paths if path not in self._texts and path in self.files]
+        blobs = self.scratch.blobs([self.files[path].oid for path in wanted])
+        for path, blob in zip(wanted, blobs, strict=True):
+            self._texts[path] = None if blob.binary or blob.oversize else decode(blob.data)
+
     def text(self, path: str) -> str | None:
         if path not in self._texts:
-            blob = self.blob(path)
-            readable = blob and not blob.binary and not blob.oversize
-            self._texts[path] = decode(blob.data) if blob and readable else None
-        return self._texts[path]
+            self.load([path])
+        return self._texts.get(path)
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -110,12 +117,27 @@ class Tree:
 
     def syntax(self, path: str) -> "SgNode | None":
         """The root of the file's syntax tree, for a language that we parse."""
-        if path not in self._roots:
+        return self._parse(path, ())
+
+    def sketch(self, path: str, edits: Sequence[range]) -> "SgNode | None":
+        """The same, but Python functions away from these lines may have no more than a heading."""
+        lines = reached_by(edits)
+        return self._parse(path, tuple(b for b in self.bodies(path) if not b.holds(lines)))
+
+    def bodies(self, path: str) -> list[Body]:
+        if path not in self._bodies:
+            python = syntax.language_of(path) == "python"
+            self._bodies[path] = list(bodies_in(self.text(path) or "")) if python else []
+        return self._bodies[path]
+
+    def _parse(self, path: str, hollow: tuple[Body, ...]) -> "SgNode | None":
+        if (path, hollow) not in self._roots:
             language = syntax.language_of(path)
             text = (self.text(path) or "") if language else ""
             parsed = language and 0 < len(text) <= MAX_SOURCE_BYTES
-            self._roots[path] = syntax.parse(text, language) if language and parsed else None
-        return self._roots[path]
+            root = syntax.parse(hollowed(text, hollow), language) if language and parsed else None
+            self._roots[path, hollow] = root
+        return self._roots[path, hollow]
 
     def symbols(self, path: str) -> dict[int, str]:
         """The function or class around each line that is in one."""

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from diffproof.analyzers.job import Job
-from diffproof.analyzers.python import mirror
+from diffproof.analyzers.python import diagnose, mirror, tools
 from diffproof.analyzers.python.causes import Causes, subject_of
-from diffproof.analyzers.python.diagnose import Plan, remembered
 from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.mirror import Mirror
 from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
 from diffproof.analyzers.python.rules import SYNTAX, Verdict
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic
@@ -24,7 +24,7 @@ class Candidate(NamedTuple):
 
 
 def chosen(
-    diagnostics: Sequence[Diagnostic], causes: Causes, judge: Judge, tools: Collection[str]
+    diagnostics: Sequence[Diagnostic], causes: Causes, judge: Judge, enabled: Collection[str]
 ) -> list[Candidate]:
     # What follows a syntax error is the parser's guesswork.
     broken = {found.path: found for found in reversed(diagnostics) if found.rule == SYNTAX}
@@ -40,7 +40,7 @@ def chosen(
         # Ty knows better which branches this Python never takes.
         disputed = found.rule == "ruff/undefined-name" and spot_of(found) not in typed
         if verdict:
-            verdict = "lead" if disputed and "ty" in tools else verdict
+            verdict = "lead" if disputed and "ty" in enabled else verdict
             kept.append(Candidate(found, verdict, cause))
     return kept
 
@@ -52,22 +52,28 @@ def without_spare_leads(kept: Sequence[Candidate]) -> list[Candidate]:
     return [each for each in kept if each.found.rule in rules or spot_of(each.found) in spots]
 
 
-def at_base(job: Job, kept: Sequence[Candidate], head: Plan) -> list[Diagnostic]:
-    """The diagnostics at base that could account for those candidates that a plan found."""
+def at_base(job: Job, kept: Sequence[Candidate], head: Mirror) -> list[Diagnostic]:
+    """The diagnostics at base that could account for the candidates."""
     workspace = job.workspace
-    ours = [
-        each for each in kept if each.found.path in head.linted or each.found.path in head.typed
-    ]
-    linted, typed = (_earlier_homes(workspace, ours, tool) for tool in TOOLS)
+    linted, typed = (_earlier_homes(workspace, kept, tool) for tool in TOOLS)
     if not linted and not typed:
         return []
     base = Modules(workspace.base)
     # Ty must see as much as it did at head, or an old problem that it now notices would look new.
     old_paths = {file.path: file.old_path for file in workspace.change.files}
-    same = (old for path in head.present if (old := old_paths.get(path, path)))
-    present = mirror.needed(base, typed, linted).union(same) if typed else linted
-    plan = Plan(linted=linted, typed=typed, present=present, infer=head.infer)
-    return remembered(base, plan, job.cache)
+    same = [old for path in head.texts if (old := old_paths.get(path, path))] if typed else []
+    seen = mirror.around(base, dict.fromkeys(typed), same, infer=head.infer)
+    key = [
+        [tools.identity(), seen.infer, sorted(linted)],
+        list(mirror.batches(base, typed, seen.texts).items()),
+        {path: base.tree.files[path].oid for path in (*seen.texts, *linted)},
+    ]
+    found = job.cache.get(key, list[Diagnostic])
+    if found is None:
+        linting, typing = diagnose.lint(base.tree, linted), diagnose.type_check(base, seen)
+        found = sorted(linting() + typing())
+        job.cache.put(key, found)
+    return found
 
 
 def _earlier_homes(workspace: Workspace, kept: Sequence[Candidate], tool: str) -> set[str]:

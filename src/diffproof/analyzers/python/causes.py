@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.modules import WORD
-from diffproof.analyzers.python.rules import RULES
+from diffproof.analyzers.python.rules import RULES, SYNTAX
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.finding import Citation, Location
 from diffproof.workspace.opening import Workspace
@@ -72,6 +72,12 @@ class Causes:
             call = next(calls, range(first, last + 1))
             first, last = min(first, call[0]), max(last, call[-1])
         return any(hunk.new_start <= last and hunk.new_end > first for hunk in file.hunks)
+
+    def concern(self, found: Diagnostic) -> bool:
+        """Whether the change could have brought a diagnostic about."""
+        # Only the flow of a changed file can go wrong with no altered definition behind it.
+        local = RULES[found.rule].kind in ("name", "unbound", "plain") and found.path in self.files
+        return local or found.rule == SYNTAX or bool(self.behind(found)) or self.written(found)
 
     def behind(self, found: Diagnostic) -> Altered | None:
         """The altered definition that explains a diagnostic."""

@@ -1,14 +1,19 @@
 """Report the Python bugs that a change introduces, in touched and untouched files."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 
 from diffproof.analyzers.job import Job
-from diffproof.analyzers.python.diagnose import begin, plan_for
+from diffproof.analyzers.python import diagnose, interface, mirror
 from diffproof.analyzers.python.modules import SUFFIXES, Modules
-from diffproof.analyzers.python.tools import TOOLS
+from diffproof.analyzers.python.tools import TOOLS, Diagnostic
+from diffproof.analyzers.python.users import Users, users_of
+from diffproof.core.change import FileChange
 from diffproof.core.review import Analysis
-from diffproof.workspace import threads
+from diffproof.workspace.bodies import reached_by
+from diffproof.workspace.tree import Tree
+
+# Ways to call a constructor without naming its class.
+UNNAMED_CALLS = ("super(", "cls(", "__class__(", "type(self)(")
 
 
 def run(job: Job) -> Analysis:
@@ -16,7 +21,7 @@ def run(job: Job) -> Analysis:
 
 
 def start(job: Job) -> Callable[[], Analysis]:
-    """Set the tools going on the changed files. The function returned does the rest."""
+    """Set the tools going. The function returned does the rest."""
     workspace = job.workspace
     enabled = [tool for tool in TOOLS if tool not in job.settings.disabled_tools]
     # Of a file that a patch only modifies, too little is known.
@@ -30,36 +35,55 @@ def start(job: Job) -> Callable[[], Analysis]:
     ]
     if not files or not enabled:
         return Analysis
-    kept = {f.path for f in files if f.status != "deleted" and f.path.endswith(SUFFIXES)}
-    changed = kept - {file.path for file in files if file.skip}
+    kept = {f.path: f for f in files if f.status != "deleted" and f.path.endswith(SUFFIXES)}
+    changed = {path: file for path, file in kept.items() if not file.skip}
+    linted = set(changed) if "ruff" in enabled else set()
+    workspace.base.load(file.old_path for file in files if file.old_path)
+    linting = diagnose.lint(workspace.head, linted)
     head = Modules(workspace.head)
-    linted, typed = (changed if tool in enabled else set() for tool in TOOLS)
-    touched = plan_for(head, linted=linted, typed=typed, changed=changed, unknown=unknown)
-    in_touched = begin(head, touched)
-
-    from diffproof.analyzers.python import interface
-
-    alterations = interface.alterations(workspace, files)  # Ty's second run waits on these.
+    users = users_of(head, interface.alterations(workspace, files), changed)
+    lints = linting()
+    typed = {*changed, *(users.lines.keys() - kept.keys())} if "ty" in enabled else set()
+    focus = _focus(workspace.head, typed, changed, users, lints)
+    seen = mirror.around(head, focus, changed if typed else (), without=unknown)
+    typing = diagnose.type_check(head, seen)
 
     def finish() -> Analysis:
-        users, altered = interface.users(workspace.head, alterations)
-        users = users - kept if "ty" in enabled else set()
-        untouched = plan_for(head, linted=set(), typed=users, changed=changed, unknown=unknown)
-        in_untouched = begin(head, untouched)
-
-        # Loaded while the tools run.
-        from diffproof.analyzers.python import candidates, report
         from diffproof.analyzers.python.causes import Causes
+
+        causes = Causes(workspace, users.altered)
+        found = sorted(filter(causes.concern, lints + typing()))
+        ran = tuple(t for t, paths in zip(TOOLS, (linted, typed), strict=True) if paths)
+        if not found:
+            return Analysis(tools=ran)
+        from diffproof.analyzers.python import candidates, report
         from diffproof.analyzers.python.verdict import Judge
 
-        causes = Causes(workspace, altered)
-        found = in_untouched() + in_touched()
-        judge = Judge(workspace, head, touched.present | untouched.present, causes, found)
+        judge = Judge(workspace, head, {*seen.texts, *linted}, causes, found)
         worthy = candidates.chosen(found, causes, judge, enabled)
         if not job.wants_leads:
             worthy = candidates.without_spare_leads(worthy)
-        at_base = threads.each(partial(candidates.at_base, job, worthy), [touched, untouched])
-        ran = tuple(t for t, paths in zip(TOOLS, (linted, typed | users), strict=True) if paths)
-        return report.analysis(workspace, causes, worthy, at_base[0] + at_base[1], ran)
+        before = candidates.at_base(job, worthy, seen)
+        return report.analysis(workspace, causes, worthy, before, ran)
 
     return finish
+
+
+def _focus(
+    head: Tree,
+    typed: set[str],
+    changed: dict[str, FileChange],
+    users: Users,
+    lints: Sequence[Diagnostic],
+) -> mirror.Focus:
+    """A new fault is where the change wrote, where it is used, or where ruff sees one too."""
+    lines = {path: [*users.lines.get(path, ())] for path in typed}
+    for found in lints if typed else ():
+        lines[found.path].append(found.line)
+    for path in typed & changed.keys():
+        lines[path] += reached_by(changed[path].additions)
+    if any(each.name.startswith("__") for each in users.altered):
+        for path in typed & users.lines.keys():
+            unnamed = (b for b in head.bodies(path) if any(c in b.text for c in UNNAMED_CALLS))
+            lines[path] += (body.lines.start for body in unnamed)
+    return {path: sorted(numbers) for path, numbers in lines.items()}

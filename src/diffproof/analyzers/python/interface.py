@@ -1,17 +1,14 @@
-"""What a change alters that other code can depend on, and which files may do so."""
+"""What a change alters that other code can depend on."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 from typing import TYPE_CHECKING, NamedTuple
 
-from diffproof.analyzers.python.modules import SUFFIXES, WORD, imports_in, location_of
+from diffproof.analyzers.python.modules import WORD, imports_in, location_of
 from diffproof.core.change import FileChange
-from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
-from diffproof.workspace.tree import Tree, any_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -24,9 +21,6 @@ TRANSPARENT = {
 FIELD = re.compile(r"self\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|,[\w., ]*=(?!=))")
 EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
 RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
-# More files than this mention a name by chance, so they must also mention where it lives.
-COMMON = 60
-MAX_HOPS = 3
 
 
 class Altered(NamedTuple):
@@ -73,7 +67,8 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
 
 
 def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
-    before, after = _outline(workspace.base, old_path), _outline(workspace.head, file.path)
+    before = _outline(workspace.base.sketch(old_path, file.removals))
+    after = _outline(workspace.head.sketch(file.path, file.additions))
     for (owner, name), old in before.items():
         new = after.get((owner, name))
         if not new:
@@ -127,8 +122,7 @@ def _unannotated(node: "SgNode") -> list[str]:
     return [t for child in children for t in _unannotated(child)] if children else [node.text()]
 
 
-def _outline(tree: Tree, path: str) -> Outline:
-    root = tree.syntax(path)
+def _outline(root: "SgNode | None") -> Outline:
     return dict(_definitions(root, "")) if root else {}
 
 
@@ -172,47 +166,3 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
         yield from _definitions(body, name.text())
     else:
         yield (owner, name.text()), Definition(lines, whole.text(), function=whole)
-
-
-def users(head: Tree, altered: Sequence[Altered]) -> tuple[set[str], list[Altered]]:
-    """The files that name something altered, and `altered` with its aliases and subclasses."""
-    found: set[str] = set()
-    known, fresh = list(altered), list(altered)
-    for _ in range(MAX_HOPS):
-        if not fresh:
-            break
-        mentions, passed_on = _mentions(head, fresh)
-        following = []
-        for each in fresh:
-            paths = mentions[each.handle]
-            if len(paths) > COMMON or (each.imported and "__init__." not in each.old_path):
-                paths = paths & (mentions[each.module] | mentions[each.owner])
-            found |= paths
-            following += [
-                each._replace(owner=name) if each.owner else each._replace(name=name)
-                for path, name in passed_on[each.handle]
-                if path in paths and (not each.owner or each.handle == each.owner)
-            ]
-        fresh = sorted(set(following) - set(known))
-        known += fresh
-    return {path for path in found if len(head.text(path) or "") <= MAX_SOURCE_BYTES}, known
-
-
-def _mentions(
-    head: Tree, altered: Sequence[Altered]
-) -> tuple[dict[str, set[str]], dict[str, set[tuple[str, str]]]]:
-    """For each word, the files that have it, and the other names under which they pass it on."""
-    words = sorted({word for a in altered for word in (a.handle, a.module, a.owner)})
-    words = [word for word in words if word.isidentifier()]
-    mentions, passed_on = defaultdict(set), defaultdict(set)
-    for start in range(0, len(words), 500):  # Git limits the size of a pattern.
-        names = any_of(words[start : start + 500])
-        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w){names}(?!\w)(?: as \w+)?"
-        for path, _, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
-            parts = WORD.findall(text)
-            if text.startswith("class "):
-                parts = [parts[-1], parts[1]]
-            mentions[parts[0]].add(path)
-            if parts[-1] != parts[0]:
-                passed_on[parts[0]].add((path, parts[-1]))
-    return mentions, passed_on

@@ -4,12 +4,18 @@ A module that is left out reads as unknown to ty, which then says nothing about 
 """
 
 import re
+import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename
+from typing import NamedTuple
 
 from diffproof.analyzers.python.modules import WORD, Import, Modules, ancestors
+from diffproof.core.limits import MB
+from diffproof.core.path_kinds import is_test
+from diffproof.workspace.bodies import hollowed
+from diffproof.workspace.scratch import Scratch
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
 BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
@@ -17,28 +23,78 @@ BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
 TY_ORDERS = re.compile(r"#\s*(ty:\s*ignore|/// script)")
 # Bytes that are not UTF-8 become letters, so that a Latin-1 name stays a name.
 STRAY_BYTES = {0xDC00 + byte: 0x100 + byte % 0x80 for byte in range(0x80, 0x100)}
+# Inferring what functions return can make ty eight times slower on more source than this.
+MAX_INFERRED_BYTES = 1 * MB
+
+# The files that ty checks, each with the sorted lines that matter; None if all do.
+Focus = Mapping[str, Sequence[int] | None]
 
 
-def needed(modules: Modules, checked: Collection[str], changed: Iterable[str]) -> set[str]:
-    """The checked files, what they import, and what that re-exports to them or inherits from."""
-    words = {word for path in checked for word in WORD.findall(modules.tree.text(path) or "")}
+class Mirror(NamedTuple):
+    texts: dict[str, str]  # By path.
+    checked: set[str]
+    infer: bool  # Whether ty works out what functions with no annotation return.
+
+
+def around(
+    modules: Modules,
+    focus: Focus,
+    others: Iterable[str],
+    without: Collection[str] = (),
+    infer: bool | None = None,
+) -> Mirror:
+    """The files in focus, the others, and what they need. By default, size decides `infer`."""
+    tree = modules.tree
+    tree.load(focus)
+    checked = {path: _text(tree, path, focus, infer is not False) for path in focus}
+    words = set(WORD.findall(" ".join(set(" ".join(checked.values()).split()))))
+    present = _needed(modules, focus, others, words).difference(without)
+    if infer is None:
+        sizes = (len(checked.get(path) or _text(tree, path, focus, True)) for path in present)
+        infer = sum(sizes) <= MAX_INFERRED_BYTES
+    texts = {path: _text(tree, path, focus, infer) for path in present}
+    return Mirror(texts, set(focus), infer)
+
+
+def _text(tree: Tree, path: str, focus: Focus, infer: bool) -> str:
+    """Without the function bodies that are not in focus and tell ty nothing about other code."""
+    text, lines = source(tree, path), focus.get(path, ())
+    if lines is None or text is not tree.text(path):
+        return text
+    return hollowed(
+        text,
+        (
+            body
+            for body in tree.bodies(path)
+            if not body.holds(lines)
+            if (body.name.startswith("test") and is_test(path))
+            or ((body.annotated or not infer) and "yield" not in body.text)
+        ),
+    )
+
+
+def _needed(
+    modules: Modules, checked: Collection[str], others: Iterable[str], words: set[str]
+) -> set[str]:
+    """These files, what they import, and what that re-exports to them or inherits from."""
     found: set[str] = set()
     homes: set[str] = set()
-    pending = [*checked, *changed]
+    pending = {*checked, *others}
     while pending:
-        path = pending.pop()
-        if path in found:
-            continue
-        found.add(path)
-        imports = modules.imports(path)
-        if path not in checked:
-            bases = " ".join(BASES.findall(modules.tree.text(path) or ""))
-            wanted = {"*", *WORD.findall(bases)}
-            imports = [i for i in imports if i.bound in wanted or i.bound in words]
-        packages = set(ancestors(path)) - homes
-        homes |= packages
-        pending += (file for folder in packages for file in modules.files_at.get(folder, ()))
-        pending += (file for each in imports for file in _files(modules, path, each))
+        found |= pending
+        modules.tree.load(pending)
+        reached: set[str] = set()
+        for path in pending:
+            imports = modules.imports(path)
+            if path not in checked:
+                bases = " ".join(BASES.findall(modules.tree.text(path) or ""))
+                wanted = {"*", *WORD.findall(bases)}
+                imports = [i for i in imports if i.bound in wanted or i.bound in words]
+            packages = set(ancestors(path)) - homes
+            homes |= packages
+            reached.update(file for home in packages for file in modules.files_at.get(home, ()))
+            reached.update(file for each in imports for file in _files(modules, path, each))
+        pending = reached - found
     return found
 
 
@@ -79,14 +135,20 @@ def _bindings(modules: Modules, path: str) -> dict[str, str]:
     return bound
 
 
-def write(tree: Tree, folder: Path, paths: Iterable[str]) -> None:
-    """Like `Tree.export`, but as UTF-8, which is all that the tools read."""
-    for path in paths:
-        text = tree.text(path) or ""
-        if "\ufffd" in text and (blob := tree.blob(path)):
-            text = blob.data.decode("utf-8-sig", "surrogateescape").translate(STRAY_BYTES)
+def source(tree: Tree, path: str) -> str:
+    """A file's text, fit to be written as UTF-8, which is all that the tools read."""
+    text = tree.text(path) or ""
+    if "\ufffd" in text and (blob := tree.blob(path)):
+        return blob.data.decode("utf-8-sig", "surrogateescape").translate(STRAY_BYTES)
+    return text
+
+
+def write(scratch: Scratch, texts: Mapping[str, str]) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="python-", dir=scratch.folder))
+    for path, text in texts.items():
         if not UNSAFE_PATH.search(path):
-            tree.scratch.write_file(folder / path, TY_ORDERS.sub("#", text).encode())
+            scratch.write_file(folder / path, TY_ORDERS.sub("#", text).encode())
+    return folder
 
 
 def git_line(tree: Tree, path: str, line: int) -> int:

@@ -53,10 +53,6 @@ class Judge:
         if found.rule == SYNTAX:
             return "lead" if SPECIMEN.search(found.path) else "sure"
         kind, written = RULES[found.rule].kind, self._causes.written(found)
-        # Only the flow of a changed file can go wrong with no altered definition behind it.
-        local = kind in ("name", "unbound", "plain") and found.path in self._causes.files
-        if not (written or cause or local):
-            return None
         verdict = "sure" if unawaited(found) else self._by_kind(found, cause)
         if verdict and (written or not cause) and self._intent.silenced(found, written):
             return None

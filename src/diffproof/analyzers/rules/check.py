@@ -10,6 +10,7 @@ from diffproof.analyzers.rules.definitions import Matcher, Rule, load_rules
 from diffproof.analyzers.rules.matching import Hit, hits
 from diffproof.analyzers.rules.source import Source
 from diffproof.analyzers.rules.values import Origin
+from diffproof.core.change import FileChange
 from diffproof.core.finding import Citation, Finding
 from diffproof.core.path_kinds import is_test, is_tooling
 from diffproof.core.review import Analysis
@@ -33,8 +34,7 @@ def run(job: Job) -> Analysis:
         problem
         for file in written
         if file.hunks
-        for near in [changed_text(workspace.head, file, MARGIN)]
-        for problem in _problems(workspace.head, file.path, load_rules(), near)
+        for problem in _problems(workspace.head, file.path, load_rules(), file)
     ]
     names = {problem.finding.rule.removeprefix("rules/") for problem in head}
     old_paths = [file.old_path for file in files if file.old_path and file.hunks and names]
@@ -44,9 +44,10 @@ def run(job: Job) -> Analysis:
 
 
 def _problems(
-    tree: Tree, path: str, names: Collection[str], near: str | None = None
+    tree: Tree, path: str, names: Collection[str], edited: FileChange | None = None
 ) -> list[Problem]:
-    """The matches of some rules. `near` is the text around the edits, if only that matters."""
+    """The matches of some rules; with `edited`, at least those that its edits may have made."""
+    near = changed_text(tree, edited, MARGIN) if edited else None
     language = language_of(path) or ""
     language = "javascript" if language in ("typescript", "tsx") else language
     text, test = tree.text(path) or "", is_test(path)
@@ -57,7 +58,12 @@ def _problems(
         for matcher in rule.match
         if language in matcher.languages and _may_match(matcher, text, near)
     ]
-    if not wanted or not (root := tree.syntax(path)):
+    if not wanted:
+        return []
+    words = {word for _, _, matcher in wanted if matcher.input for word in matcher.words}
+    fed = [body.lines[:1] for body in tree.bodies(path) if any(w in body.text for w in words)]
+    root = tree.sketch(path, [*edited.additions, *fed]) if edited else tree.syntax(path)
+    if not root:
         return []
     source = Source(root, language)
     # One finding a line for each kind of mistake, from the first rule that has one.

@@ -1,0 +1,96 @@
+"""The code that may depend on what a change alters."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.core.limits import MAX_SOURCE_BYTES
+from diffproof.workspace.tree import Tree, any_of
+
+# More files than this mention a name by chance, so they must also mention where it lives.
+COMMON = 60
+MAX_HOPS = 3
+
+Lines = dict[str, list[int]]  # By path.
+
+
+class Users(NamedTuple):
+    lines: Lines  # That may mean something altered.
+    altered: list[Altered]  # With aliases and subclasses.
+
+
+def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]) -> Users:
+    lines: Lines = defaultdict(list)
+    known, fresh = list(altered), list(altered)
+    for _ in range(MAX_HOPS):
+        if not fresh:
+            break
+        mentions, passed_on = _mentions(head.tree, fresh)
+        following = []
+        for each in fresh:
+            paths = set(mentions[each.handle])
+            if len(paths) > COMMON or _is_lent(each):
+                paths &= {*mentions[each.module], *mentions[each.owner], *changed}
+            head.tree.load(paths)
+            found = {p: _uses(head, each, p, mentions[each.handle][p]) for p in paths}
+            for path in filter(found.get, found):
+                lines[path] += found[path]
+            following += [
+                each._replace(owner=name) if each.owner else each._replace(name=name)
+                for path, name in passed_on[each.handle]
+                if found.get(path) and (not each.owner or each.handle == each.owner)
+            ]
+        fresh = sorted(set(following) - set(known))
+        known += fresh
+    return Users(dict(lines), known)
+
+
+def _is_lent(altered: Altered) -> bool:
+    """A plain module imported it. Other files most likely have it from where that one did."""
+    return altered.imported and "__init__." not in altered.old_path
+
+
+def _uses(head: Modules, altered: Altered, path: str, mentions: list[int]) -> list[int]:
+    """Any object may have a member, but what a module defines is reached through an import."""
+    text, word = head.tree.text(path) or "", altered.handle
+    if len(text) > MAX_SOURCE_BYTES:
+        return []
+    if path == altered.path or (altered.owner and altered.owner != word) or f"class {word}" in text:
+        return mentions
+    modules: set[str] = set()
+    for each in head.imports(path):
+        parts = {*each.dotted.split("."), each.bound}
+        if altered.module in parts or not _is_lent(altered):
+            if word in parts or "*" in parts:
+                return mentions
+            modules |= parts
+    lines = head.tree.lines(path)
+    return [
+        number
+        for number in mentions
+        for before in lines[number - 1].split(f".{word}")[:-1]
+        if before.endswith(tuple(modules - {""}))
+    ]
+
+
+def _mentions(
+    head: Tree, altered: Sequence[Altered]
+) -> tuple[dict[str, Lines], dict[str, set[tuple[str, str]]]]:
+    """For each word, the lines that have it, and the other names under which files pass it on."""
+    words = sorted({word for a in altered for word in (a.handle, a.module, a.owner)})
+    words = [word for word in words if word.isidentifier()]
+    mentions: dict[str, Lines] = defaultdict(dict)
+    passed_on = defaultdict(set)
+    for start in range(0, len(words), 500):  # Git limits the size of a pattern.
+        names = any_of(words[start : start + 500])
+        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w){names}(?!\w)(?: as \w+)?"
+        for path, line, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
+            parts = WORD.findall(text)
+            if text.startswith("class "):
+                parts = [parts[-1], parts[1]]
+            mentions[parts[0]].setdefault(path, []).append(line)
+            if parts[-1] != parts[0]:
+                passed_on[parts[0]].add((path, parts[-1]))
+    return mentions, passed_on

@@ -1,0 +1,90 @@
+"""The bodies of a Python file's functions, found without parsing it.
+
+Most of a file is bodies that a change leaves alone. With those hollowed out it defines the same
+names on the same lines, and is several times quicker to parse and to type-check.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+# A string or a comment. One that is never closed still matches, so nothing is read twice.
+TEXT = (
+    r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,3}'
+    r"|'''(?:[^'\\]++|\\.|'(?!''))*+'{0,3}"
+    r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#[^\n]*+"""
+)
+BLANK_LINES = r"(?:\n[ \t\f]*+(?:#[^\n]*+)?(?=\n))*+"
+FUNCTION = re.compile(
+    r"\n(?P<indent>[ \t]*+)(?:async )?def (?P<name>\w++)\((?=\s*+(?P<first>\w*))"
+    r"(?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)(?P<result>[^:#]{0,500}+):[ \t]*+(?:#[^\n]*+)?"
+    rf"""(?P<body>(?:{BLANK_LINES}\n(?P=indent)[ \t](?:[^\n"'#]++|{TEXT})*+)++){BLANK_LINES}"""
+    rf"|{TEXT}",
+    re.DOTALL,
+)
+# An attribute is assigned, alone or among others.
+ASSIGNED = re.compile(r"self\.\w++(?:\s*+(?:=(?!=)|: *+\S)|[,)\]][\w.,*()\[\] ]{0,200}+=(?!=))")
+BINDINGS = ("global ", "nonlocal ", " as self.", " for self.")
+NEXT_DEFINITIONS = ("def ", "async def ", "class ", "@")
+UNKNOWN_RESULT = 'return eval("")'
+
+
+class Body(NamedTuple):
+    name: str  # Of its function.
+    lines: range  # From `def` to the line that follows it and its blank lines.
+    start: int
+    text: str
+    indent: str  # Of `def`.
+    annotated: bool  # The function declares its result.
+
+    def holds(self, lines: Sequence[int]) -> bool:
+        """Whether any of some sorted lines is here."""
+        return bisect_left(lines, self.lines.start) < bisect_left(lines, self.lines.stop)
+
+
+def reached_by(edits: Iterable[range]) -> list[int]:
+    """The lines of one side of some hunks. For an empty side, the line that follows it."""
+    return sorted(line for edit in edits for line in edit or [edit.start])
+
+
+def bodies_in(text: str) -> Iterator[Body]:
+    """Those of the outermost functions that define nothing outside themselves. In doubt, none."""
+    if "\r" in text:
+        return
+    line, position = 1, 0
+    for found in FUNCTION.finditer(text):
+        body = found["body"]
+        if (
+            body
+            and _is_whole(body, text[found.end() : found.end() + 40])
+            and not _defines(body, found["indent"] and found["first"])
+        ):
+            line += text.count("\n", position, found.start())
+            position = found.start()
+            lines = range(line + 1, line + found[0].count("\n") + 2)
+            annotated = "->" in found["result"]
+            yield Body(found["name"], lines, found.start("body"), body, found["indent"], annotated)
+
+
+def _is_whole(body: str, following: str) -> bool:
+    """Inside brackets, a line can be indented less and still belong to the body."""
+    if following.lstrip().startswith(NEXT_DEFINITIONS):
+        return True
+    return sum(map(body.count, "([{")) == sum(map(body.count, ")]}")) and body[-1] != "\\"
+
+
+def _defines(body: str, receiver: str) -> bool:
+    if receiver and receiver != "self":
+        body = body.replace(f"{receiver}.", "self.")
+    return any(words in body for words in BINDINGS) or bool(ASSIGNED.search(body))
+
+
+def hollowed(text: str, bodies: Iterable[Body]) -> str:
+    """Each of these bodies gives way to one statement, which stands on its last line."""
+    pieces, position = [], 0
+    for body in bodies:
+        blank = "\n" * body.text.count("\n")
+        pieces += [text[position : body.start], blank, body.indent, " ", UNKNOWN_RESULT]
+        position = body.start + len(body.text)
+    return "".join([*pieces, text[position:]])
