@@ -248,6 +248,10 @@ def test_someone_elses_change_cannot_silence_itself(repo, head):
     assert [f.sources for f in untrusted(repo, {}, head).findings] == [("ruff", "ty")]
 
 
+def test_someone_elses_test_may_be_wrong_on_purpose(repo):
+    assert not untrusted(repo, {}, {"tests/test_a.py": "print(absent)  # noqa: F821\n"}).findings
+
+
 OLD = "def old(a):\n    print(a, a, a)\n    old(1, 2)\n    return missing\n"
 
 

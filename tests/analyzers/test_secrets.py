@@ -29,6 +29,12 @@ def test_a_rotated_secret_is_new(repo):
     assert found(repo) == [("a.py", 1, "critical"), ("id_rsa", 2, "critical")]
 
 
+def test_a_key_for_tests_that_is_generated_again_is_not_new(repo):
+    repo.commit({"tests/a.key": private_key()})
+    repo.write({"tests/a.key": private_key(seed=1)})
+    assert found(repo) == []
+
+
 def test_an_old_secret_beside_an_edit_is_not_new(repo):
     repo.commit({"a.py": f"a = '{TOKEN}'\n"})
     repo.write({"a.py": f"import os\na = '{TOKEN}'\n"})

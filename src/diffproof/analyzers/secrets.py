@@ -53,7 +53,12 @@ def _worth_reading(head: Tree, file: FileChange) -> bool:
 
 def _problems(tree: Tree, path: str) -> list[Problem]:
     secrets = find_secrets(tree.text(path) or "", path)
-    return [Problem(_finding(secret, path), str(secret.digest)) for secret in secrets]
+    return [Problem(_finding(secret, path), _subject(secret)) for secret in secrets]
+
+
+def _subject(secret: Secret) -> str:
+    """A test's key that is generated again in its place is no news."""
+    return "" if (secret.name, secret.severity) == ("private-key", "low") else str(secret.digest)
 
 
 def _finding(secret: Secret, path: str) -> Finding:

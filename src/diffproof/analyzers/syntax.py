@@ -2,7 +2,6 @@
 
 import re
 
-from diffproof.analyzers.code_syntax import code_fault
 from diffproof.analyzers.data_syntax import (
     Fault,
     json_fault,
@@ -107,7 +106,11 @@ def _fault(tree: Tree, path: str, old: str | None) -> Fault | None:
             return yaml_fault(tree.text(path) or "", path)
         case "toml":
             return toml_fault(tree.text(path) or "")
-    return None if language_of(path) in (None, "python") else code_fault(tree, path)
+    if language_of(path) in (None, "python"):
+        return None
+    from diffproof.analyzers.code_syntax import code_fault
+
+    return code_fault(tree, path)
 
 
 def _finding(

@@ -14,7 +14,6 @@ from diffproof.impact.edits import Alteration, Edit
 from diffproof.impact.languages import family, language
 from diffproof.impact.outline import Definition, Outline
 from diffproof.impact.uses import Uses
-from diffproof.workspace.syntax import extension
 from diffproof.workspace.tree import Match, Tree
 
 MAX_MENTIONS = 100  # A name that is this common means many things.
@@ -26,7 +25,8 @@ NO_PARENT = re.compile(r"\bclass \w+(\((object)?\))?\s*[:{]")
 INDIRECT_RESULT = re.compile(r"\b(raise|throw)\b|^async|=>\s*[^{\s]")
 CODE = ("source", "test")
 CI_FILE = re.compile(r"\.(?!env).*\.ya?ml$")
-TOOL_SETTINGS = ("ini", "cfg", "toml")  # A stale path in one of these seldom breaks anything.
+# A stale path in one of these seldom breaks anything.
+TOOL_SETTINGS = re.compile(r"\.(ini|cfg|toml)$|(^|/)\.?(eslint|prettier|stylelint|biome)[\w.]*$")
 
 
 class Leftover(NamedTuple):
@@ -235,7 +235,7 @@ class Leftovers:
                 and not any(path in files for path in meant)
                 and self._in_code(name, [match])
             ):
-                yield Leftover(match, "low" if extension(match.path) in TOOL_SETTINGS else "medium")
+                yield Leftover(match, "low" if TOOL_SETTINGS.search(match.path) else "medium")
 
 
 def _could_refer(match: Match, gone: Definition, home: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Literal
 
+from diffproof.core.path_kinds import is_test
 from diffproof.impact import text
 from diffproof.impact.languages import language
 
@@ -14,20 +15,12 @@ Role = Literal["source", "test", "docs", "record"]
 # How an import reaches a module: by its path, from its folder, or through the name of its package.
 Route = tuple[Literal["path", "folder", "package"], str]
 
-ROLES: dict[Role, re.Pattern[str]] = {
-    "record": re.compile(
-        r"(?i)(^|/)(change(log|s|set)|news|history|release[-_]?(notes|s)?|whatsnew)[\w.-]*"
-        r"\.(md|rst|txt)$|(^|/)(\.?change(log|set)s?(\.d)?|migrations?|locales?)/"
-        r"|(^|/)(changelog|changes|news|authors|license)$|\.(po|pot|patch|diff|svg|log)$"
-    ),
-    "test": re.compile(
-        r"(^|/)(tests?|testing|__tests__|specs?|testdata|fixtures|e2e)/|(^|/)(conftest|tests?)\.\w+$"
-        r"|(^|/)test_[^/]*$|([._-](test|spec|test-d)|[a-z]Tests?)\.\w+$"
-    ),
-    "docs": re.compile(
-        r"(?i)\.(mdx?|rst|adoc|1)$|(^|/)(docs?|examples?|bench(es|marks?)?)/|(^|/)readme[^/]*$"
-    ),
-}
+RECORD = re.compile(
+    r"(?i)(^|/)(change(log|s|set)|news|history|release[-_]?(notes|s)?|whatsnew)[\w.-]*"
+    r"\.(md|rst|txt)$|(^|/)(\.?change(log|set)s?(\.d)?|migrations?|locales?)/"
+    r"|(^|/)(changelog|changes|news|authors|license)$|\.(po|pot|patch|diff|svg|log)$"
+)
+DOCS = re.compile(r"(?i)\.(mdx?|rst|adoc|1)$|(^|/)(docs?|examples?)/|(^|/)readme[^/]*$")
 ROOTS = ("src", "lib")  # Folders that imports do not name.
 SOURCE_ROOT = re.compile(r"^(.*/)?src/(main/java/)?")
 RELATIVE = re.compile(r"""["'](\.\.?(?:/[^"']*)?)["']|from (\.+)([\w.]*) import""")
@@ -35,7 +28,9 @@ RELATIVE = re.compile(r"""["'](\.\.?(?:/[^"']*)?)["']|from (\.+)([\w.]*) import"
 
 @lru_cache(maxsize=65536)
 def role(path: str) -> Role:
-    return next((name for name, pattern in ROLES.items() if pattern.search(path)), "source")
+    if RECORD.search(path):
+        return "record"
+    return "test" if is_test(path) else "docs" if DOCS.search(path) else "source"
 
 
 def is_test_support(path: str) -> bool:

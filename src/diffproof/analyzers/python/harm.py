@@ -5,12 +5,10 @@ import re
 from diffproof.analyzers.python.causes import Causes
 from diffproof.analyzers.python.rules import Verdict
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.core.path_kinds import is_test
 from diffproof.workspace.tree import Tree
 
 REDEFINED = "ruff/redefined-while-unused"
-TEST = re.compile(
-    r"(^|/)(t|tests?|testing|test-\w+|bench\w*)/|(^|/)(test_[^/]*|[^/]*_test|conftest|tests)\.py$"
-)
 # A bare name quiets a linter, and a division by zero raises on purpose.
 DELIBERATE = re.compile(r"\s*(\w+|\(.*|.*/ *0)\s*(#.*)?")
 READ = re.compile(r".*\.\w+\s*(#.*)?")
@@ -24,7 +22,7 @@ def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:
     lines = head.lines(found.path)
     line = lines[found.line - 1]
     if found.rule == "ruff/useless-expression":
-        if DELIBERATE.fullmatch(line) or TEST.search(found.path):
+        if DELIBERATE.fullmatch(line) or is_test(found.path):
             return None
         # In a function, reading a property for its effect is common.
         running = any(node.kind() == "function_definition" for node in causes.around(found))
@@ -48,7 +46,7 @@ def replaced_line(found: Diagnostic) -> int:
 
 def is_wrong_scalar(found: Diagnostic, head: Tree) -> bool:
     """Whether a plain string or flag stands where an object is needed."""
-    if TEST.search(found.path):
+    if is_test(found.path):
         return False
     if owner := WRONG_OWNER.match(found.message):
         line = head.lines(found.path)[found.line - 1]

@@ -10,6 +10,7 @@ from diffproof.analyzers.ignored import ignored_by_git, links
 from diffproof.analyzers.python.modules import MANIFESTS, ancestors
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.core.path_kinds import is_test
 from diffproof.workspace.opening import Workspace
 
 if TYPE_CHECKING:
@@ -53,8 +54,10 @@ class Intent:
         typed = found.rule.startswith("ty/") or rule.kind == "name"
         untyped, whole_file = self._comments(found.path)
         lines = ""
-        if written and not self._workspace.untrusted:
-            lines = "\n".join(self._trusted.lines(found.path)[found.line - 1 : found.end_line])
+        # Tests are wrong on purpose, and running them shows if one is wrong by mistake.
+        if written and (not self._workspace.untrusted or is_test(found.path)):
+            head = self._workspace.head
+            lines = "\n".join(head.lines(found.path)[found.line - 1 : found.end_line])
         if typed and (TYPE_IGNORE.search(lines) or untyped):
             return True
         comments = whole_file + NOQA.findall(lines)

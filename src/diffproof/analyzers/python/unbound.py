@@ -1,13 +1,17 @@
 """Ty follows every path, even those that cannot be taken. Pick the ones that can."""
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
+
+from diffproof.workspace.syntax import lines_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 # Ty cannot know that a function of an uninstalled package never returns.
 LEAVES = re.compile(r"\b\w*(fail|skip|exit|abort|die|error|raise|throw|fatal|usage|never)\w*\(")
+CATCHES_ALL = re.compile(r"except\s*(:|(Base)?Exception\b)")
 WORD = re.compile(r"[A-Za-z_][\w.]*")
 LOOPS = ("for_statement", "while_statement")
 TESTS = ("if_statement", "elif_clause", "while_statement")
@@ -35,7 +39,9 @@ def surely_unbound(around: "list[SgNode]", name: str) -> bool:
     if not branching or any(node.kind() in (*LOOPS, "except_clause") for node in apart):
         return False
     statement = branching[-1]
-    if LEAVES.search(statement.text().replace(".error(", "(")):
+    if LEAVES.search(statement.text().replace(".error(", "(")) or _may_reraise(statement):
+        return False
+    if _handles_later_step(first, around):
         return False
     if statement.kind() == "if_statement":
         # A chain of `elif` is meant to cover every case, and a loop keeps an earlier turn's value.
@@ -51,6 +57,24 @@ def surely_unbound(around: "list[SgNode]", name: str) -> bool:
     related = (_conditions(apart) | _assigned_in(statement)) - {name}
     inline = re.search(rf"\b{name}\b.*\bif\b|\b(if|and|or)\b.*\b{name}\b", _statement(around))
     return not inline and not _conditions(later) & related
+
+
+def _may_reraise(statement: "SgNode") -> bool:
+    """A handler that raises on some path has most likely thought of the others."""
+    handlers = (child for child in statement.children() if child.kind() == "except_clause")
+    return any(handler.find(kind="raise_statement") for handler in handlers)
+
+
+def _handles_later_step(first: "SgNode", around: "list[SgNode]") -> bool:
+    """Whether the use is in a handler for an error that a call after the assignment may raise."""
+    for attempt, handler in pairwise(around):
+        body = attempt.field("body") if handler.kind() == "except_clause" else None
+        if body and not CATCHES_ALL.match(handler.text()):
+            line = lines_of(first)[0]
+            later = (step for step in body.children() if lines_of(step)[0] > line)
+            if line in lines_of(body) and any(step.find(kind="call") for step in later):
+                return True
+    return False
 
 
 def _conditions(nodes: "list[SgNode]") -> set[str]:

@@ -15,6 +15,7 @@ from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.typos import Typos
 from diffproof.analyzers.python.unbound import surely_unbound
+from diffproof.core.path_kinds import is_fixture, is_test
 from diffproof.workspace.opening import Workspace
 
 # Code that makes names as it runs.
@@ -28,7 +29,7 @@ PROVIDED = {
     *("execfile", "file", "reduce", "intern", "StandardError", "get_ipython", "display"),
 }
 # Python that is there to be read by a test or filled in, not to be run.
-SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|fixtures?|resources|cases)/|(^|/)templates?/|\{\{")
+SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|resources|cases)/|(^|/)templates?/|\{\{")
 
 
 class Judge:
@@ -51,7 +52,7 @@ class Judge:
 
     def verdict(self, found: Diagnostic, cause: Altered | None) -> Verdict:
         if found.rule == SYNTAX:
-            return "lead" if SPECIMEN.search(found.path) else "sure"
+            return "lead" if is_fixture(found.path) or SPECIMEN.search(found.path) else "sure"
         kind, written = RULES[found.rule].kind, self._causes.written(found)
         verdict = "sure" if unawaited(found) else self._by_kind(found, cause)
         if verdict and (written or not cause) and self._intent.silenced(found, written):
@@ -104,9 +105,8 @@ class Judge:
         broken = not self._causes.written(found)
         if RULES[found.rule].kind == "type":
             # Tests pass stand-ins of every type.
-            return (broken and not harm.TEST.search(found.path)) or harm.is_wrong_scalar(
-                found, self._head.tree
-            )
+            shipped = broken and not is_test(found.path)
+            return shipped or harm.is_wrong_scalar(found, self._head.tree)
         ours = broken or cause.owner in WORD.findall(found.message)
         return bool(cause.owner) and ours and "on `None` in" not in found.message
 
