@@ -61,6 +61,47 @@ def test_all_of_a_large_change_is_sent_once_and_an_edit_resends_little(repo, lar
     assert size(edited) < 0.1 * size(first)
 
 
+def calls_after(repo, edit, script=lambda _: report(), **settings):
+    """The requests of a second review, made after an edit."""
+    with ModelServer(script) as server:
+        reviewed(repo, None, base_url=server.url, **settings)
+        server.requests.clear()
+        repo.write(edit)
+        reviewed(repo, None, base_url=server.url, **settings)
+    return server.requests
+
+
+def test_a_new_file_resends_only_its_own_part(repo, large):
+    (request,) = calls_after(repo, {"app/part3/extra.js": "let limit = 1;\n"})
+    assert "=== app/part3/extra.js: added" in request.text
+
+
+def test_shifted_lines_of_a_long_file_are_not_resent(repo):
+    repo.write({"big.py": module("big", 400)})
+    (request,) = calls_after(repo, {"big.py": f"LIMIT = 1\n{module('big', 400)}"})
+    assert "+ 1  LIMIT = 1" in request.text
+
+
+@pytest.mark.parametrize("objection", ["finding", "vote"])
+def test_an_objection_is_asked_for_again_since_a_new_file_may_be_its_fix(repo, large, objection):
+    path = "app/part0/file0.py"
+    found = [finding(path=path, line=2, quote=large[path].splitlines()[1])]
+
+    def script(request):
+        objects = f"=== {path}" in request.text
+        decision = "reject" if objects and objection == "vote" else "approve"
+        vote = {"reason": "No migration.", "decision": decision, "confidence": 1}
+        return report(*found * (objects and objection == "finding"), vote=vote)
+
+    requests = calls_after(repo, {"zz/migrate.py": "STEP = 1\n"}, script, mode="consensus")
+    assert (len(requests), sum(f"=== {path}" in r.text for r in requests)) == (6, 3)
+
+
+def test_new_house_rules_resend_every_part(repo, large):
+    requests = calls_after(repo, {"AGENTS.md": "Money is never a float.\n"})
+    assert all(any(f"=== {path}" in r.text for r in requests) for path in large)
+
+
 @pytest.mark.parametrize("window", [4096, 8192])
 def test_an_oversize_file_is_split_to_fit_a_small_window(repo, window):
     repo.commit({"AGENTS.md": "Keep functions small.\n" * 2000})

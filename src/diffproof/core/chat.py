@@ -33,6 +33,13 @@ class Message(Struct, frozen=True):
     opaque: Any = None
 
 
+class Gist(Struct, frozen=True):
+    """A prompt's messages, less details that change often and that some answers do not rest on."""
+
+    texts: tuple[str, ...]
+    holds: Callable[[Message], bool]  # Whether a reply stands for every prompt with this gist.
+
+
 class Prompt(Struct, frozen=True, kw_only=True):
     role: Role
     stage: str  # With `lens`, the row of the cost table.
@@ -44,6 +51,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
     tools: tuple[Tool, ...] = ()
     last_turn: bool = False  # The tools stay described but may not be called.
     hold_back: float = 0.0  # The share of each cap that this call must leave to later stages.
+    gist: Gist | None = None
 
 
 class ModelInfo(Struct, frozen=True, kw_only=True):

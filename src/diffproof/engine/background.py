@@ -33,7 +33,7 @@ RUNTIME = re.compile(
 def overview(brief: Brief, tokens: int) -> str:
     """The same for all parts. It has no line counts, so that an edit leaves it as it was."""
     change = brief.workspace.change
-    stack = _stack(brief)
+    stack = stack_of(brief, [file.path for file in change.reviewable()])
     description = clipped(redact(change.description), tokens // 5)
     notes = clipped("\n".join(f"- {one_line(redact(note))}" for note in brief.notes), tokens // 4)
     files = "\n".join(
@@ -61,8 +61,7 @@ def guides(brief: Brief, paths: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _stack(brief: Brief) -> str:
-    paths = [file.path for file in brief.workspace.change.reviewable()]
+def stack_of(brief: Brief, paths: Sequence[str]) -> str:
     folders = {folder for path in paths for folder in PurePosixPath(path).parents}
     head = brief.workspace.head
     manifests = sorted(str(folder / name) for folder in folders for name in MANIFESTS)

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from diffproof.core.chat import Message, Prompt, Role, ToolCall, estimate_tokens
+from diffproof.core.chat import Gist, Message, Prompt, Role, ToolCall, estimate_tokens
 from diffproof.core.errors import ModelError
 from diffproof.core.events import Event
 from diffproof.engine import answers
@@ -34,6 +34,7 @@ class Question(Struct, Generic[T], frozen=True, kw_only=True):
     toolbox: Toolbox | None = None
     # What is lacking in an answer, if anything. The model gets one chance to supply it.
     lacking: Callable[[T], str] | None = None
+    gist: Gist | None = None
 
 
 def place(index: int, total: int) -> str:
@@ -103,6 +104,7 @@ class _Conversation(Generic[T]):
                 tools=toolbox.tools if toolbox else (),
                 last_turn=last_turn,
                 hold_back=self.draft.hold_back,
+                gist=question.gist,
             )
             read = partial(self._read, may_call=bool(toolbox) and not last_turn)
             reply, answer = self.draft.models.ask(prompt, read)

@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from statistics import fmean
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from diffproof.core.chat import estimate_tokens
+from diffproof.core.chat import Gist, Message, estimate_tokens
 from diffproof.core.finding import MODEL, Finding, by_importance
 from diffproof.core.review import FileRisk, Scorecard, Vote
 from diffproof.core.wording import count, some
-from diffproof.engine import listing, risk
+from diffproof.engine import answers, listing, risk
 from diffproof.engine.answers import Report, ScoringReport, VotingReport
 from diffproof.engine.catalogue import Lens
 from diffproof.engine.conversation import Question, ask, overhead, place
@@ -109,17 +109,21 @@ def _read(
         similar_code(brief, part, min(room, MAX_SIMILAR_TOKENS)) if options.similar_code else []
     )
     toolbox = Toolbox(brief, [*part.listings, *similar], draft.tests if step.tools else None)
+    text = joined(fenced("Similar code in this repository", listing.text_of(similar)), task)
+    # With tools, an answer also rests on what they gave. With one part, any new file concerns it.
+    lasting = not step.tools and bool(which)
     question = Question(
         role=step.role,
         stage="find",
         lens=lens.name,
         what=_name(step, lens),
         shared=(part.overview, part.text),
-        text=joined(fenced("Similar code in this repository", listing.text_of(similar)), task),
+        text=text,
         shape=shape,
         place=which,
         paths=tuple(paths),
         toolbox=toolbox if step.tools else None,
+        gist=Gist((*part.gist, text), partial(_is_clean, shape)) if lasting else None,
     )
     if not (given := ask(draft, question)):
         return None
@@ -127,6 +131,13 @@ def _read(
         ground(r, lens.name, brief.workspace, toolbox.sent, part.impact) for r in given[0].findings
     ]
     return Reading(part, given[0], findings)
+
+
+def _is_clean(shape: type[Report], reply: Message) -> bool:
+    """An objection is asked for again: its lines may have moved, and a new file may be its fix."""
+    report = answers.read(reply.text, shape)
+    rejects = isinstance(report, VotingReport) and report.vote.decision == "reject"
+    return not (report.findings or rejects)
 
 
 def _record(draft: Draft, lens: Lens, readings: list[Reading]) -> None:

@@ -51,6 +51,10 @@ class Listing(NamedTuple):
     def is_diff(self) -> bool:
         return any(row.sign for row in self.rows)
 
+    def unnumbered(self) -> str:
+        rows = (f"{GAP}\n" * row.after_gap + f"{row.sign}|{row.text}" for row in self.rows)
+        return "\n".join([self.path, self.note, *rows])
+
     def lines(self) -> set[int]:
         """The lines of head that it shows."""
         return {row.line for row in self.rows if row.sign != "- "} if self.side == "head" else set()

@@ -31,6 +31,7 @@ class Part(Struct, frozen=True, kw_only=True):
     impact: Impact  # What the prompt holds of it.
     overview: str  # The first message, which all parts share.
     text: str  # The second, which all lenses share.
+    gist: tuple[str, ...]  # Both messages, without line numbers or what only concerns other parts.
     listings: tuple[Listing, ...]  # The code in it.
     known: tuple[Finding, ...]  # The tools' findings on it.
     notices: tuple[str, ...] = ()
@@ -176,11 +177,22 @@ def _part(
         ),
         fenced("Leads: new warnings that may be false, so check before you report", text_of(hints)),
     )
+    gist = (
+        background.stack_of(brief, paths),
+        brief.workspace.change.description,
+        *brief.notes,
+        *(f"{path}\n{guide}" for path, guide in guides.items()),
+        *(item.unnumbered() for item in (*pieces, *context)),
+        *impact.cut,
+        *(f"{f.path} {f.severity}: {f.title}" for f in (*known, *leads)),
+        *(item._replace(note="").unnumbered() for item in hints),
+    )
     return Part(
         paths=paths,
         impact=impact,
         overview=overview,
         text=text,
+        gist=gist,
         listings=(*pieces, *context, *hints),
         known=tuple(known),
         notices=tuple(

@@ -51,10 +51,12 @@ def redacted_prompt(prompt: Prompt, redact: Callable[[str], str]) -> Prompt:
     return replace(prompt, system=redact(prompt.system), messages=messages)
 
 
-def answer_key(endpoint: Endpoint, effort: Effort | None, prompt: Prompt) -> object:
-    messages = [replace(message, opaque=None) for message in prompt.messages]
-    asked = (prompt.system, messages, prompt.schema, prompt.tools, prompt.last_turn)
-    return ("answer", endpoint.name, endpoint.url, effort, asked)
+def answer_keys(endpoint: Endpoint, effort: Effort | None, prompt: Prompt) -> list[object]:
+    """That of the whole prompt, then that of its gist if it has one."""
+    forms: list[object] = [[replace(message, opaque=None) for message in prompt.messages]]
+    forms += [prompt.gist.texts] if prompt.gist else []
+    asked = [(prompt.system, form, prompt.schema, prompt.tools, prompt.last_turn) for form in forms]
+    return [("answer", endpoint.name, endpoint.url, effort, question) for question in asked]
 
 
 def _redacted(text: str) -> Text:

@@ -14,7 +14,7 @@ from diffproof.core.model_settings import RoleSettings
 from diffproof.core.redaction import redact
 from diffproof.core.review import Usage
 from diffproof.core.settings import Settings
-from diffproof.llm.answers import Answer, answer_key, redacted_prompt, storable
+from diffproof.llm.answers import Answer, answer_keys, redacted_prompt, storable
 from diffproof.llm.breaker import Breakers
 from diffproof.llm.budget import Budget
 from diffproof.llm.endpoints import Keys, chains, obstacle
@@ -94,7 +94,10 @@ class ModelPool:
         prompt = redacted_prompt(prompt, self._redact)
         effort = self._shared.settings.roles.get(prompt.role, RoleSettings()).effort
         for model in models:
-            if answer := self._cache.get(answer_key(model.endpoint, effort, prompt), Answer):
+            found = (
+                self._cache.get(k, Answer) for k in answer_keys(model.endpoint, effort, prompt)
+            )
+            if answer := next(filter(None, found), None):
                 with suppress(ValueError):
                     result = read(answer.message)
                     model.record(prompt, cache_hits=1)
@@ -117,7 +120,9 @@ class ModelPool:
                 errors.append(error)
             else:
                 kept = storable(answer, bool(prompt.tools) and "tools" in model.lacks)
-                self._cache.put(answer_key(model.endpoint, effort, prompt), kept)
+                keys = answer_keys(model.endpoint, effort, prompt)
+                for key in keys if prompt.gist and prompt.gist.holds(kept.message) else keys[:1]:
+                    self._cache.put(key, kept)
                 return result
         raise _joined(ModelError, errors, errors[0].remedy)
 
