@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from diffproof.core.limits import has_deep_key
+
 JSONC_NAME = (
     r"(?i)(^|/)([tj]sconfig[^/]*|\.?devcontainer|deno|turbo|biome|tslint|typedoc|api-extractor"
     r"|rush|nx|\.?cspell|\.\w+rc|\.markdownlint|renovate|language-configuration|appsettings[^/]*"
@@ -18,7 +20,6 @@ TEMPLATE_TAG = r"""(?m)^[^"'#\n]*?((?<!\$)\{\{|\{%|<%|[ =]@[\w.-]+@)"""
 # What a template may put where JSON or TOML has a value.
 TEMPLATE_VALUE = r"""(?m)^(?:[^"\n]|"[^"\n]*+")*?(\{\{[ \w.-]|\{%|<%|\$\{?[A-Za-z_])"""
 MAX_DEPTH = 200
-DEEP_KEY = rf"(?:[^.=#]*+\.){{{MAX_DEPTH}}}"
 
 
 class Fault(NamedTuple):
@@ -70,8 +71,7 @@ def _strict_json_fault(text: str) -> Fault | None:
 def toml_fault(text: str) -> Fault | None:
     import tomllib
 
-    # The parser slows down with the square of the parts of a key.
-    if any(line.count(".") > MAX_DEPTH and re.match(DEEP_KEY, line) for line in text.split("\n")):
+    if has_deep_key(text):
         return None
     try:
         tomllib.loads(text)

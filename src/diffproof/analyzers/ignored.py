@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from diffproof.workspace import globs
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.scratch import path_text
 from diffproof.workspace.tree import Tree
@@ -17,13 +18,8 @@ def ignored_by_git(workspace: Workspace) -> Callable[[str], bool]:
 
     @cache
     def matcher(folder: str) -> Callable[[str], bool]:
-        lines = tree.lines(f"{folder}.gitignore")
-        if not lines:
-            return lambda path: False
-        from pathspec import GitIgnoreSpec
-
         try:
-            return GitIgnoreSpec.from_lines(lines).match_file
+            return globs.matcher(tree.lines(f"{folder}.gitignore"))
         except ValueError:  # Git passes over a malformed pattern; we know nothing, so assume it.
             return lambda path: True
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from diffproof.core.errors import UsageError, unknown_name
 from diffproof.core.settings import Settings
+from diffproof.workspace.globs import matcher
 from diffproof.workspace.policy import Policy
 from diffproof.workspace.tree import decode
 
@@ -48,10 +49,7 @@ class Lens(Struct, frozen=True, dict=True):
         globs = self.options.files
         if not globs:
             return list(paths)
-        from pathspec import GitIgnoreSpec
-
-        spec = GitIgnoreSpec.from_lines([globs] if isinstance(globs, str) else globs)
-        return [path for path in paths if spec.match_file(path)]
+        return list(filter(matcher([globs] if isinstance(globs, str) else globs), paths))
 
 
 def load_lenses(policy: Policy, settings: Settings) -> dict[str, Lens]:

@@ -1,6 +1,5 @@
 """A change in parts of related files, each with all that its prompt holds."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from itertools import takewhile
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from diffproof.core.finding import Finding, by_importance
 from diffproof.core.impact import Context, Impact
+from diffproof.core.path_kinds import subject
 from diffproof.engine import background, listing
 from diffproof.engine.brief import Brief
 from diffproof.engine.listing import Listing, text_of
@@ -23,7 +23,6 @@ CODE_SHARE = 0.7
 LENS_TOKENS = 400
 OUR_TOKENS = 1700 + LENS_TOKENS  # The system prompt, the task and the schema of the answer.
 MAX_OVERVIEW_TOKENS, MAX_GUIDE_TOKENS, MAX_KNOWN_TOKENS = 12_000, 6000, 3000
-TEST_AFFIX = re.compile(r"^test_|(_tests?|Tests?|_spec)$")
 
 
 class Part(Struct, frozen=True, kw_only=True):
@@ -98,8 +97,8 @@ def _places(paths: list[str]) -> dict[str, tuple[str, ...]]:
     places = {path: (*path.split("/")[:-1], stem(path)) for path in paths}
     subjects = {stem(path): places[path] for path in paths}
     for path in paths:
-        if TEST_AFFIX.search(stem(path)):
-            places[path] = subjects.get(TEST_AFFIX.sub("", stem(path)), places[path])
+        if subject(path) != stem(path):
+            places[path] = subjects.get(subject(path), places[path])
     return places
 
 

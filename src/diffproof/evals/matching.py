@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from diffproof.core.chat import Message, Models, Prompt
 from diffproof.core.finding import Finding
-from diffproof.engine.answers import schema_of
+from diffproof.engine.answers import read, schema_of
 from diffproof.evals.cases import Defect
 
 SLACK = 2  # Lines by which a finding may miss a label.
@@ -45,5 +45,5 @@ def by_model(judge: Models, defect: Defect, findings: list[Finding]) -> set[str]
         messages=(Message("user", data),),
         schema=schema_of(Ruling),
     )
-    ruling = judge.ask(prompt, lambda reply: msgspec.json.decode(reply.text, type=Ruling))
+    ruling = judge.ask(prompt, lambda reply: read(reply.text, Ruling))
     return {finding.id for finding in findings} & set(ruling.matches)

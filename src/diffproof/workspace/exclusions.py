@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from diffproof.core.change import FileChange
 from diffproof.core.errors import UsageError
 from diffproof.core.limits import MAX_NESTING, MAX_READ_BYTES, MAX_SOURCE_BYTES, MB
+from diffproof.workspace.globs import matcher
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import LANGUAGES, extension, is_deeper
 from diffproof.workspace.tree import Tree
@@ -126,11 +127,8 @@ def _marked(attributes: list[str], attribute: str) -> list[str]:
 
 
 def _matcher(globs: Sequence[str]) -> Callable[[str], bool]:
-    if not globs:
-        return lambda path: False
-    from pathspec import GitIgnoreSpec
-
     try:
-        return GitIgnoreSpec.from_lines(globs).match_file
+        return matcher(globs)
     except ValueError as error:
-        raise UsageError(f"{error}.", "Write `ignore` globs as in .gitignore.") from error
+        problem = f"Cannot read `ignore` or .gitattributes: {error}."
+        raise UsageError(problem, "Write globs as in .gitignore.") from error

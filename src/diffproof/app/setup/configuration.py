@@ -1,7 +1,6 @@
 """Read each place that settings come from."""
 
 import os
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from diffproof.core.config import (
     variable_layers,
 )
 from diffproof.core.errors import UsageError, not_utf8, unknown_name
-from diffproof.core.limits import MAX_CONFIG_BYTES
+from diffproof.core.limits import MAX_CONFIG_BYTES, has_deep_key
 from diffproof.core.settings import Settings, trusts
 from diffproof.workspace.folders import config_file
 from diffproof.workspace.policy import Folder, Policy
@@ -25,8 +24,6 @@ from diffproof.workspace.repository import Repository, find_repository
 from diffproof.workspace.tree import decode
 
 REPOSITORY_FILE = ".diffproof.toml"
-# tomllib takes the square of a key's parts, in time and in memory.
-DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){30}"""
 
 
 def load(policy: Policy, repository: Repository | None, options: Options) -> Config:
@@ -90,7 +87,7 @@ def parse_toml(text: str, name: str) -> Values:
         raise UsageError(f"{name} is over 1 MB.", "Use globs in place of long lists.")
     if "\0" in text:
         raise not_utf8(name)
-    if text.count(".") > 1000 and re.search(DEEP_KEY, text):
+    if has_deep_key(text):
         raise UsageError(f"{name} has a key of over 30 parts.", "Correct the file.")
     try:
         return tomllib.loads(text)

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from diffproof.ship import globs
+from diffproof.workspace import globs
 
 MAX_LENGTH = 1000
 OUTCOMES = ("passed", "failed", "skipped")
@@ -72,7 +72,7 @@ def _test(words: list[str], earlier: Collection[str]) -> Test:
         return Test(last, name, negated)
     if len(rest) == 2 and first in WITH_VALUE and not set(rest[1]) & set("()=$"):
         if first == "changed":
-            globs.matcher(rest[1])
+            globs.bounded(rest[1])
         return Test(first, rest[1], negated)
     if len(rest) > 1 and last in OUTCOMES:
         raise ValueError(f"no step above is named '{' '.join(rest[:-1])}'")
@@ -88,4 +88,4 @@ def _is(test: Test, facts: Facts) -> bool:
         return bool(os.environ.get(test.value))
     if test.kind == "branch":
         return fnmatchcase(facts.branch, test.value)
-    return any(map(globs.matcher(test.value), facts.changed))
+    return any(map(globs.bounded(test.value), facts.changed))

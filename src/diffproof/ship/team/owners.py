@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from diffproof.core.errors import UsageError, not_utf8
 from diffproof.core.limits import MB
-from diffproof.ship import globs
 from diffproof.ship.checkout import Checkout
 from diffproof.ship.session import Session
+from diffproof.workspace import globs
 from diffproof.workspace.files import SHARED, write_whole
 
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub takes the first.
@@ -57,7 +57,7 @@ def _matcher(pattern: str) -> Callable[[str], bool] | None:
     if re.search(r"^[!@]|(?<!\\)\[", pattern):
         return None
     try:
-        fits = globs.matcher(pattern)
+        fits = globs.bounded(pattern)
     except ValueError:
         return None
     # Unlike in .gitignore, `docs/*` does not reach into the folders in docs.
