@@ -7,7 +7,7 @@ as_root=()
 offered() { [ -n "$(apt-cache search --names-only "^$1\$")" ]; }
 
 declare -A packages=([make]=make [git]=git [bwrap]=bubblewrap [npm]=npm [chromium]=chromium
-  [cc]=gcc [cargo-clippy]=rust-clippy [micromamba]=micromamba)
+  [curl]=curl [jq]=jq [openssl]=openssl [cc]=gcc [cargo-clippy]=rust-clippy [micromamba]=micromamba)
 for program in "${!packages[@]}"; do
   if command -v "$program" >/dev/null; then unset "packages[$program]"; fi
 done

@@ -27,7 +27,7 @@ from diffproof.workspace.tree import Tree
 REPORT = "diffproof-report.sarif"
 FILES_A_RUN = 2000  # Keeps a command line well within the system's limit.
 # All of our environment that a tool gets outside the sandbox.
-PASSED = ["HOME", "TMPDIR", "XDG_CACHE_HOME", "JAVA_HOME", "ASDF_DATA_DIR", "VOLTA_HOME"]
+PASSED = ["HOME", "XDG_CACHE_HOME", "JAVA_HOME", "ASDF_DATA_DIR", "VOLTA_HOME"]
 FOR_NETWORK = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"]
 FOR_NETWORK += ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"]
 
@@ -188,7 +188,7 @@ class Runner:
             return self._sandbox.run(command)
         passed = [*PASSED, *(FOR_NETWORK if tool.networked else [])]
         env = {name: os.environ[name] for name in passed if name in os.environ}
-        env |= {"LANG": "C.UTF-8", "NO_COLOR": "1", **tool.env}
+        env |= {"LANG": "C.UTF-8", "NO_COLOR": "1", "TMPDIR": str(self._home), **tool.env}
         env |= toolchain.variables(argv[0], toolchain.search_path(self._checkout))
         if tool.script and not self._program.read_bytes().startswith(b"#!"):
             argv.insert(0, "/bin/sh")
