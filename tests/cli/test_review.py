@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -86,3 +87,14 @@ def test_the_demo_shows_real_findings(pytestconfig):
     demo = [sys.executable, pytestconfig.rootpath / "examples/demo.py"]
     printed = subprocess.run(demo, capture_output=True, text=True, check=True).stdout
     assert all(place in printed for place in ("cart.py:5", "billing.py:1", "orders.py:7"))
+
+
+def test_a_report_that_leaves_out_the_impact_list_has_the_same_findings(repo):
+    repo.commit(
+        {"app/couch.py": "class CouchBackend: ...\n", "db.cfg": "a = app.couch:CouchBackend\n"}
+    )
+    repo.write({"app/couch.py": "class CouchStore: ...\n"})
+    report = json.loads(repo.run("review", "--quick", "--output", "json").stdout)
+    (finding,) = report["findings"]
+    assert finding["id"] in repo.run("review", "--quick").stdout
+    assert {each["name"] for each in report["impact"]} == {"CouchBackend", "CouchStore"}

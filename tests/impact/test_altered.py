@@ -118,3 +118,9 @@ def test_a_change_too_large_for_one_pattern_gives_the_same_uses(survey):
     altered = survey(base, {"many.py": base["many.py"].replace("= 1", "= 2")}).altered()
     assert len(altered) == 1500
     assert {a.name: a.uses for a in altered if a.uses} == {names[700]: (Location("user.py", 1),)}
+
+
+def test_taking_off_a_decorator_leaves_the_signature_as_it_was(survey):
+    function = "def total(items):\n    return sum(items)\n"
+    found = survey({"a.py": f"import b\n@b.retry\n{function}"}, {"a.py": f"import b\n{function}"})
+    assert [(each.name, each.how) for each in found.altered()] == [("total", "body changed")]

@@ -76,7 +76,7 @@ def test_only_the_heading_is_left():
 
 @pytest.mark.parametrize(
     ("edit", "held"),
-    [(range(1, 2), False), (range(3, 4), True), (range(5, 5), True), (range(6, 7), False)],
+    [(range(1, 1), False), (range(1, 2), True), (range(5, 5), True), (range(6, 7), False)],
 )
 def test_an_edit_reaches_a_function_as_far_as_the_next_statement(edit, held):
     (body,) = bodies_in("a = 1\ndef f():\n    pass\n\nb = 1\nc = 1\n")

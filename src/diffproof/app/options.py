@@ -18,6 +18,8 @@ class Options(Struct, frozen=True, kw_only=True):
     flags: dict[str, Any] = {}  # Settings that beat all others.
     config_file: Path | None = None  # Read in place of the repository's config.
     interface: str = "cli"  # "hook", "action", "server", "mcp", "ship", "eval"
+    # Whether the report lists what the change alters. That takes a search of the repository.
+    lists_impact: bool = True
 
     repository: str | None = None  # "owner/name" on GitHub, for a review outside a user's checkout.
     pull_request: int | None = None

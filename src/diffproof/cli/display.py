@@ -11,7 +11,9 @@ from typing import Any, TextIO
 import click
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from diffproof.app.options import Options
 from diffproof.cli.options import Command, choice, plain_option, stacked
 from diffproof.core.errors import UsageError
 from diffproof.core.gate import EXIT_CODES
@@ -38,6 +40,10 @@ class Display(Struct, frozen=True):
     def colour(self) -> bool:
         forced = bool(os.environ.get("FORCE_COLOR")) and not self.plain
         return (forced or self.fancy(sys.stdout)) and not os.environ.get("NO_COLOR")
+
+    def sparing(self, options: Options) -> Options:
+        """The options, without work whose result this display would not show."""
+        return replace(options, lists_impact=self.verbose or self.output != "text")
 
     def report(self, review: Review) -> int:
         """Prints a review and returns its exit code."""

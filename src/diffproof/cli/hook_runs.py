@@ -18,7 +18,8 @@ from diffproof.workspace.repository import require_repository
 
 def run_hook(name: str, arguments: Sequence[str], mode: str | None) -> int:
     default = QUICK if name == "pre-commit" else {}
-    options = Options(flags={"mode": mode} if mode else default, interface="hook")
+    flags = {"mode": mode} if mode else default
+    options = Options(flags=flags, interface="hook", lists_impact=False)
     try:
         return RUNS[name](Path.cwd(), arguments, options)
     except (DiffproofError, OSError) as error:

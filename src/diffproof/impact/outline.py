@@ -13,7 +13,7 @@ from diffproof.workspace.syntax import lines_of
 from diffproof.workspace.tree import Tree
 
 if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+    from ast_grep_py import Rule, SgNode
 
 # A plain or quoted name, perhaps behind its receiver: `total`, `"total"`, `self.total`.
 DEFINED_NAME = re.compile(r"""["'#]?(?:([\w.]+)\.)?([A-Za-z_]\w*)["']?""")
@@ -99,11 +99,11 @@ class Outline:
         root = self._root
         if not root or not self.language:
             return {n: "" for n, line in enumerate(self.lines, 1) if text.COMMENT.match(line)}
-        nodes = root.find_all(any=[{"kind": kind} for kind in self.language.comments])
+        prose: list[Rule] = [{"kind": kind} for kind in self.language.comments]
         if self.language.family == "python":
-            nodes += root.find_all(kind="string", inside={"kind": "expression_statement"})
+            prose.append({"kind": "string", "inside": {"kind": "expression_statement"}})
         left: dict[int, str] = {}
-        for node in nodes:
+        for node in root.find_all(any=prose):
             for number, part in zip(lines_of(node), node.text().split("\n"), strict=False):
                 if number <= len(self.lines):
                     left[number] = left.get(number, self.lines[number - 1]).replace(part, "", 1)

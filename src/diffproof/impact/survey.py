@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from diffproof.core.finding import Location
+from diffproof.core.finding import Finding, Location
 from diffproof.core.impact import Altered, Impact
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact_all
@@ -51,14 +51,16 @@ class Survey:
             self._search_all()
 
     def analysis(self) -> Analysis:
-        """What the same facts show without a model."""
+        """What the same facts show without a model. It searches for no more than it needs."""
+        workspace, findings = self._workspace, list[Finding]()
         with self._lock:
-            found = self._searched
-            findings = untested.findings(self._workspace.head, found, self._edits, self._uses)
-            if any(clue.alteration and clue.alteration.how in LOST for clue in found):
+            found = [clue for of_file in self._direct.values() for clue in of_file]
+            if lost := [c for c in found if c.alteration and c.alteration.how in LOST]:
                 from diffproof.impact import dangling
 
-                findings[:0] = dangling.findings(self._workspace, found, self._edits, self._uses)
+                self._uses.search(lost)
+                findings += dangling.findings(workspace, lost, self._edits, self._uses)
+            findings += untested.findings(workspace.head, found, self._edits, self._uses)
         return Analysis(findings=redact_all(tuple(findings)), tools=("impact",))
 
     def altered(self) -> tuple[Altered, ...]:

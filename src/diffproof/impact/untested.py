@@ -42,16 +42,21 @@ def findings(
     """One a file, the most mentioned first. An author who touched a test has thought of them."""
     if any(map(_touches_tests, changed.values())):
         return []
-    altered = [c.alteration for c in clues if c.alteration and c.term == c.alteration.name]
+    altered = {c.alteration: c for c in clues if c.alteration and c.term == c.alteration.name}
     gone = {each.name for each in altered if each.how == edits.REMOVED}  # Or only moved.
-    tests = _Tests(head, uses)
-    habits = {
-        each: habit
+    public = {
+        each: edit
         for each in altered
         for edit in [changed[each.path]]
         if each.definition and each.name not in gone and _is_public(head, each.definition, edit)
-        if not _only_declared_anew(each, edit) and not tests.may_cover(each, edit.home)
-        if (habit := tests.habit(each, edit))
+        if not _only_declared_anew(each, edit)
+    }
+    uses.search([altered[each] for each in public])
+    tests = _Tests(head, uses)
+    habits = {
+        each: habit
+        for each, edit in public.items()
+        if not tests.may_cover(each, edit.home) and (habit := tests.habit(each, edit))
     }
     by_file: dict[str, Finding] = {}
     for gap in sorted(tests.unreached(list(habits)), key=lambda gap: -len(uses.mentions[gap.name])):

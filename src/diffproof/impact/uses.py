@@ -79,7 +79,7 @@ class Uses:
 
     def search(self, clues: Sequence[Clue]) -> None:
         homes = {paths.module_name(clue.home) for clue in clues if language(clue.home)}
-        self.mentions.search([*(clue.term for clue in clues), *homes])
+        self.mentions.search([clue.term for clue in clues], homes)
 
     def of(self, clue: Clue) -> Found:
         """A clue's weight is divided among its uses, so those of a rare name rank higher."""
@@ -112,7 +112,7 @@ class Uses:
 
     def _index_imports(self, module_name: str) -> dict[paths.Route, set[str]]:
         index: dict[paths.Route, set[str]] = {}
-        for match in self.mentions[module_name]:
+        for match in self.mentions.imports(module_name):
             for route in paths.routes_from(match.path, match.text):
                 index.setdefault(route, set()).add(match.path)
         return index

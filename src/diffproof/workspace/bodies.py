@@ -9,6 +9,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from diffproof.core.path_kinds import is_test
+
 # A string or a comment. One that is never closed still matches, so nothing is read twice.
 TEXT = (
     r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,3}'
@@ -24,8 +26,10 @@ FUNCTION = re.compile(
     re.DOTALL,
 )
 # An attribute is assigned, alone or among others.
-ASSIGNED = re.compile(r"self\.\w++(?:\s*+(?:=(?!=)|: *+\S)|[,)\]][\w.,*()\[\] ]{0,200}+=(?!=))")
-BINDINGS = ("global ", "nonlocal ", " as self.", " for self.")
+ASSIGNED = re.compile(
+    r"self\.(?:(?<=as self.)|(?<=for self.)"
+    r"|\w++(?:\s*+(?:=(?!=)|: *+\S)|[,)\]][\w.,*()\[\] ]{0,200}+=(?!=)))"
+)
 NEXT_DEFINITIONS = ("def ", "async def ", "class ", "@")
 UNKNOWN_RESULT = 'return eval("")'
 
@@ -33,6 +37,7 @@ UNKNOWN_RESULT = 'return eval("")'
 class Body(NamedTuple):
     name: str  # Of its function.
     lines: range  # From `def` to the line that follows it and its blank lines.
+    after_name: int
     start: int
     text: str
     indent: str  # Of `def`.
@@ -44,8 +49,16 @@ class Body(NamedTuple):
 
 
 def reached_by(edits: Iterable[range]) -> list[int]:
-    """The lines of one side of some hunks. For an empty side, the line that follows it."""
-    return sorted(line for edit in edits for line in edit or [edit.start])
+    """The lines of one side of some hunks, and the line after each, which both sides have.
+
+    So base and head spare the same functions, even where a hunk only takes off a decorator.
+    """
+    return sorted(line for edit in edits for line in (*edit, edit.stop))
+
+
+def is_test_case(path: str, body: Body) -> bool:
+    """No other code calls one."""
+    return body.name.startswith("test") and is_test(path)
 
 
 def bodies_in(text: str) -> Iterator[Body]:
@@ -63,8 +76,9 @@ def bodies_in(text: str) -> Iterator[Body]:
             line += text.count("\n", position, found.start())
             position = found.start()
             lines = range(line + 1, line + found[0].count("\n") + 2)
-            annotated = "->" in found["result"]
-            yield Body(found["name"], lines, found.start("body"), body, found["indent"], annotated)
+            name, indent, result = found.group("name", "indent", "result")
+            places = found.end("name"), found.start("body")
+            yield Body(name, lines, *places, body, indent, "->" in result)
 
 
 def _is_whole(body: str, following: str) -> bool:
@@ -77,14 +91,24 @@ def _is_whole(body: str, following: str) -> bool:
 def _defines(body: str, receiver: str) -> bool:
     if receiver and receiver != "self":
         body = body.replace(f"{receiver}.", "self.")
-    return any(words in body for words in BINDINGS) or bool(ASSIGNED.search(body))
+    return "global " in body or "nonlocal " in body or bool(ASSIGNED.search(body))
 
 
 def hollowed(text: str, bodies: Iterable[Body]) -> str:
     """Each of these bodies gives way to one statement, which stands on its last line."""
+    return _cut(text, ((body.start, "", body, UNKNOWN_RESULT) for body in bodies))
+
+
+def stripped(text: str, bodies: Iterable[Body]) -> str:
+    """The same, but of each function only the name is left."""
+    return _cut(text, ((body.after_name, "():", body, "0") for body in bodies))
+
+
+def _cut(text: str, cuts: Iterable[tuple[int, str, Body, str]]) -> str:
     pieces, position = [], 0
-    for body in bodies:
-        blank = "\n" * body.text.count("\n")
-        pieces += [text[position : body.start], blank, body.indent, " ", UNKNOWN_RESULT]
-        position = body.start + len(body.text)
+    for start, opening, body, statement in cuts:
+        end = body.start + len(body.text)
+        blank = "\n" * text.count("\n", start, end)
+        pieces += [text[position:start], opening, blank, body.indent, " ", statement]
+        position = end
     return "".join([*pieces, text[position:]])

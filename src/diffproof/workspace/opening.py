@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from diffproof.core.change import Change, FileChange, Target
 from diffproof.core.errors import UsageError
+from diffproof.workspace import threads
 from diffproof.workspace.diff import changed_files, changed_pairs
 from diffproof.workspace.policy import Folder, Policy
 from diffproof.workspace.repository import Repository, find_repository, require_repository
@@ -49,7 +50,9 @@ def open_workspace(folder: Path, target: Target) -> Iterator[Workspace]:
         here = folder.resolve().relative_to(root).parts if root in folder.resolve().parents else ()
         pinned = pin(repository, scratch, target, "/".join(here))
         base, head = _narrow(scratch, pinned, paths, target.omit)
+        listed = threads.start(lambda: (head.files, base.files))
         files = _files(scratch, pinned, base, head, paths)
+        listed()
         # The tip, not the merge base: branching from an old commit must not bring back old policy.
         ranged = repository and target.untrusted and target.kind == "range"
         tip = repository.commit(target.base) if repository and ranged else pinned.base_tree

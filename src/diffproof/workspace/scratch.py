@@ -33,6 +33,7 @@ bare = true
 attributesFile = {devnull}
 bigFileThreshold = {limit}
 compression = 0
+deltaBaseCacheLimit = 8m
 [extensions]
 objectFormat = {object_format}
 """

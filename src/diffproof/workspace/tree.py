@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from diffproof.core.finding import Excerpt
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.workspace import syntax
-from diffproof.workspace.bodies import Body, bodies_in, hollowed, reached_by
+from diffproof.workspace.bodies import Body, bodies_in, is_test_case, reached_by, stripped
 from diffproof.workspace.repository import output
 from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
 
@@ -52,16 +53,31 @@ def any_of(words: Iterable[str], depth: int = 3) -> str:
     return f"(?:{'|'.join(branches)})"
 
 
+class _Content:
+    def __init__(self, text: str | None) -> None:
+        self.text = text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text or "")
+
+    @cached_property
+    def bodies(self) -> list[Body]:
+        return list(bodies_in(self.text or ""))
+
+
+# By blob, since base and head have most of their files in common.
+_CONTENTS: WeakKeyDictionary[Scratch, dict[str, _Content]] = WeakKeyDictionary()
+
+
 class Tree:
     """Safe to share between threads. A file that is absent, binary or oversize has no text."""
 
     def __init__(self, scratch: Scratch, oid: str) -> None:
         self.scratch = scratch
         self.oid = oid
-        self._texts: dict[str, str | None] = {}
-        self._lines: dict[str, list[str]] = {}
+        self._contents = _CONTENTS.setdefault(scratch, {})
         self._shown: dict[str, list[str]] = {}
-        self._bodies: dict[str, list[Body]] = {}
         self._roots: dict[tuple[str, tuple[Body, ...]], SgNode | None] = {}
 
     @cached_property
@@ -79,20 +95,24 @@ class Tree:
 
     def load(self, paths: Iterable[str]) -> None:
         """Read ahead the text of several files, which is quicker than one by one."""
-        wanted = [path for path in paths if path not in self._texts and path in self.files]
-        blobs = self.scratch.blobs([self.files[path].oid for path in wanted])
-        for path, blob in zip(wanted, blobs, strict=True):
-            self._texts[path] = None if blob.binary or blob.oversize else decode(blob.data)
+        oids = {self.files[path].oid for path in paths if path in self.files}
+        wanted = [oid for oid in oids if oid not in self._contents]
+        for oid, blob in zip(wanted, self.scratch.blobs(wanted), strict=True):
+            readable = not blob.binary and not blob.oversize
+            self._contents[oid] = _Content(decode(blob.data) if readable else None)
+
+    def _content(self, path: str) -> _Content:
+        if not (entry := self.files.get(path)):
+            return _Content(None)
+        if entry.oid not in self._contents:
+            self.load([path])
+        return self._contents[entry.oid]
 
     def text(self, path: str) -> str | None:
-        if path not in self._texts:
-            self.load([path])
-        return self._texts.get(path)
+        return self._content(path).text
 
     def lines(self, path: str) -> list[str]:
-        if path not in self._lines:
-            self._lines[path] = split_lines(self.text(path) or "")
-        return self._lines[path]
+        return self._content(path).lines
 
     def shown(self, path: str) -> list[str]:
         """The lines as a person or a model may see them.
@@ -119,23 +139,28 @@ class Tree:
         """The root of the file's syntax tree, for a language that we parse."""
         return self._parse(path, ())
 
-    def sketch(self, path: str, edits: Sequence[range]) -> "SgNode | None":
-        """The same, but Python functions away from these lines may have no more than a heading."""
+    def sketch(self, path: str, edits: Sequence[range], tests: bool = True) -> "SgNode | None":
+        """The same, but of a Python function away from these lines only the name may be left.
+
+        Without `tests`, that goes for every test case.
+        """
         lines = reached_by(edits)
-        return self._parse(path, tuple(b for b in self.bodies(path) if not b.holds(lines)))
+        spare = (
+            body
+            for body in self.bodies(path)
+            if not body.holds(lines) or (not tests and is_test_case(path, body))
+        )
+        return self._parse(path, tuple(spare))
 
     def bodies(self, path: str) -> list[Body]:
-        if path not in self._bodies:
-            python = syntax.language_of(path) == "python"
-            self._bodies[path] = list(bodies_in(self.text(path) or "")) if python else []
-        return self._bodies[path]
+        return self._content(path).bodies if syntax.language_of(path) == "python" else []
 
     def _parse(self, path: str, hollow: tuple[Body, ...]) -> "SgNode | None":
         if (path, hollow) not in self._roots:
             language = syntax.language_of(path)
             text = (self.text(path) or "") if language else ""
             parsed = language and 0 < len(text) <= MAX_SOURCE_BYTES
-            root = syntax.parse(hollowed(text, hollow), language) if language and parsed else None
+            root = syntax.parse(stripped(text, hollow), language) if language and parsed else None
             self._roots[path, hollow] = root
         return self._roots[path, hollow]
 

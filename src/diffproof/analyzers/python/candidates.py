@@ -1,6 +1,9 @@
 """The diagnostics at head that would be worth reporting, and where base may have had them."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from diffproof.analyzers.job import Job
@@ -12,6 +15,7 @@ from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
 from diffproof.analyzers.python.rules import SYNTAX, Verdict
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic
 from diffproof.analyzers.python.verdict import Judge
+from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
 
 
@@ -23,9 +27,17 @@ class Candidate(NamedTuple):
     cause: Altered | None
 
 
-def chosen(
-    diagnostics: Sequence[Diagnostic], causes: Causes, judge: Judge, enabled: Collection[str]
-) -> list[Candidate]:
+class Run(NamedTuple):
+    """What the tools were shown of head, and what they said."""
+
+    seen: Mirror
+    found: list[Diagnostic]
+
+
+def chosen(job: Job, head: Modules, causes: Causes, runs: Sequence[Run]) -> list[Candidate]:
+    diagnostics = sorted(found for run in runs for found in run.found)
+    present = {path for run in runs for path in run.seen.texts}
+    judge = Judge(job.workspace, head, present, causes, diagnostics)
     # What follows a syntax error is the parser's guesswork.
     broken = {found.path: found for found in reversed(diagnostics) if found.rule == SYNTAX}
     typed = {spot_of(found) for found in diagnostics if found.rule.startswith("ty/")}
@@ -40,21 +52,27 @@ def chosen(
         # Ty knows better which branches this Python never takes.
         disputed = found.rule == "ruff/undefined-name" and spot_of(found) not in typed
         if verdict:
-            verdict = "lead" if disputed and "ty" in enabled else verdict
+            verdict = "lead" if disputed and "ty" not in job.settings.disabled_tools else verdict
             kept.append(Candidate(found, verdict, cause))
-    return kept
+    return kept if job.wants_leads else _without_spare_leads(kept)
 
 
-def without_spare_leads(kept: Sequence[Candidate]) -> list[Candidate]:
+def _without_spare_leads(kept: Sequence[Candidate]) -> list[Candidate]:
     """A lead stays if it backs a finding, or if an old problem could be taken for either."""
     firm = [each.found for each in kept if each.verdict != "lead"]
     spots, rules = {spot_of(found) for found in firm}, {found.rule for found in firm}
     return [each for each in kept if each.found.rule in rules or spot_of(each.found) in spots]
 
 
-def at_base(job: Job, kept: Sequence[Candidate], head: Mirror) -> list[Diagnostic]:
+def at_base(job: Job, kept: Sequence[Candidate], runs: Sequence[Run]) -> list[Diagnostic]:
     """The diagnostics at base that could account for the candidates."""
-    workspace = job.workspace
+    each = threads.each(lambda run: Counter(_at_base(job, kept, run)), runs)
+    return sorted(reduce(or_, each).elements())
+
+
+def _at_base(job: Job, candidates: Sequence[Candidate], run: Run) -> list[Diagnostic]:
+    workspace, head, ours = job.workspace, run.seen, set(run.found)
+    kept = [each for each in candidates if each.found in ours]
     linted, typed = (_earlier_homes(workspace, kept, tool) for tool in TOOLS)
     if not linted and not typed:
         return []
@@ -70,7 +88,7 @@ def at_base(job: Job, kept: Sequence[Candidate], head: Mirror) -> list[Diagnosti
     ]
     found = job.cache.get(key, list[Diagnostic])
     if found is None:
-        linting, typing = diagnose.lint(base.tree, linted), diagnose.type_check(base, seen)
+        typing, linting = diagnose.type_check(base, seen), diagnose.lint(base.tree, linted)
         found = sorted(linting() + typing())
         job.cache.put(key, found)
     return found

@@ -1,19 +1,17 @@
 """Report the Python bugs that a change introduces, in touched and untouched files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from diffproof.analyzers.job import Job
-from diffproof.analyzers.python import diagnose, interface, mirror
+from diffproof.analyzers.python import diagnose, mirror
 from diffproof.analyzers.python.modules import SUFFIXES, Modules
-from diffproof.analyzers.python.tools import TOOLS, Diagnostic
-from diffproof.analyzers.python.users import Users, users_of
-from diffproof.core.change import FileChange
+from diffproof.analyzers.python.tools import TOOLS
 from diffproof.core.review import Analysis
 from diffproof.workspace.bodies import reached_by
-from diffproof.workspace.tree import Tree
 
-# Ways to call a constructor without naming its class.
-UNNAMED_CALLS = ("super(", "cls(", "__class__(", "type(self)(")
+# With no more files than this, ty starts on the edits at once. With more, a second run for the
+# code that uses them is all but certain, and one run for both is quicker.
+FEW_FILES = 4
 
 
 def run(job: Job) -> Analysis:
@@ -35,55 +33,40 @@ def start(job: Job) -> Callable[[], Analysis]:
     ]
     if not files or not enabled:
         return Analysis
-    kept = {f.path: f for f in files if f.status != "deleted" and f.path.endswith(SUFFIXES)}
-    changed = {path: file for path, file in kept.items() if not file.skip}
-    linted = set(changed) if "ruff" in enabled else set()
-    workspace.base.load(file.old_path for file in files if file.old_path)
-    linting = diagnose.lint(workspace.head, linted)
-    head = Modules(workspace.head)
-    users = users_of(head, interface.alterations(workspace, files), changed)
-    lints = linting()
-    typed = {*changed, *(users.lines.keys() - kept.keys())} if "ty" in enabled else set()
-    focus = _focus(workspace.head, typed, changed, users, lints)
-    seen = mirror.around(head, focus, changed if typed else (), without=unknown)
-    typing = diagnose.type_check(head, seen)
+    kept = [file for file in files if file.status != "deleted" and file.path.endswith(SUFFIXES)]
+    skipped = {file.path for file in kept if file.skip}
+    edits = {file.path: reached_by(file.additions) for file in kept if not file.skip}
+    head, typing = Modules(workspace.head), "ty" in enabled
+    early = mirror.around(head, edits if typing and len(files) <= FEW_FILES else {}, (), unknown)
+    in_early = diagnose.type_check(head, early)
+    linting = diagnose.lint(head.tree, edits if "ruff" in enabled else ())
+
+    # Loaded while the tools run.
+    from diffproof.analyzers.python import interface
+    from diffproof.analyzers.python.causes import Causes
+    from diffproof.analyzers.python.users import still_to_check, users_of
+
+    users, lints = users_of(head, interface.alterations(workspace, files), edits), linting()
+    focus = still_to_check(head.tree, edits, users, lints, early) if typing else {}
+    focus = {path: lines for path, lines in focus.items() if path not in skipped}
+    late = mirror.around(head, focus, edits if focus else (), unknown)
+    in_late = diagnose.type_check(head, late)
+    used = {"ruff": "ruff" in enabled and edits, "ty": early.hollow or late.hollow}
+    ran = tuple(tool for tool in TOOLS if used[tool])
 
     def finish() -> Analysis:
-        from diffproof.analyzers.python.causes import Causes
-
         causes = Causes(workspace, users.altered)
-        found = sorted(filter(causes.concern, lints + typing()))
-        ran = tuple(t for t, paths in zip(TOOLS, (linted, typed), strict=True) if paths)
-        if not found:
+        first = list(filter(causes.concern, lints + in_early()))
+        seen = {(found.path, found.line, found.rule) for found in first}
+        unseen = (f for f in in_late() if (f.path, f.line, f.rule) not in seen)
+        second = list(filter(causes.concern, unseen))
+        if not first and not second:
             return Analysis(tools=ran)
         from diffproof.analyzers.python import candidates, report
-        from diffproof.analyzers.python.verdict import Judge
 
-        judge = Judge(workspace, head, {*seen.texts, *linted}, causes, found)
-        worthy = candidates.chosen(found, causes, judge, enabled)
-        if not job.wants_leads:
-            worthy = candidates.without_spare_leads(worthy)
-        before = candidates.at_base(job, worthy, seen)
+        runs = [candidates.Run(early, first), candidates.Run(late, second)]
+        worthy = candidates.chosen(job, head, causes, runs)
+        before = candidates.at_base(job, worthy, runs)
         return report.analysis(workspace, causes, worthy, before, ran)
 
     return finish
-
-
-def _focus(
-    head: Tree,
-    typed: set[str],
-    changed: dict[str, FileChange],
-    users: Users,
-    lints: Sequence[Diagnostic],
-) -> mirror.Focus:
-    """A new fault is where the change wrote, where it is used, or where ruff sees one too."""
-    lines = {path: [*users.lines.get(path, ())] for path in typed}
-    for found in lints if typed else ():
-        lines[found.path].append(found.line)
-    for path in typed & changed.keys():
-        lines[path] += reached_by(changed[path].additions)
-    if any(each.name.startswith("__") for each in users.altered):
-        for path in typed & users.lines.keys():
-            unnamed = (b for b in head.bodies(path) if any(c in b.text for c in UNNAMED_CALLS))
-            lines[path] += (body.lines.start for body in unnamed)
-    return {path: sorted(numbers) for path, numbers in lines.items()}

@@ -23,13 +23,13 @@ def lint(tree: Tree, paths: Collection[str]) -> Pending:
 
 
 def type_check(modules: Modules, seen: Mirror) -> Pending:
-    if not seen.checked:
+    if not seen.hollow:
         return list
     tree = modules.tree
     folder = mirror.write(tree.scratch, seen.texts)
     runs: list[Pending] = [
         partial(tools.ty, tree.scratch, folder, paths, roots, seen.infer)
-        for roots, paths in mirror.batches(modules, seen.checked, seen.texts).items()
+        for roots, paths in mirror.batches(modules, seen.hollow, seen.texts).items()
     ]
     return _begin(tree, runs)
 

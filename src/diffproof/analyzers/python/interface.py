@@ -67,8 +67,8 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
 
 
 def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
-    before = _outline(workspace.base.sketch(old_path, file.removals))
-    after = _outline(workspace.head.sketch(file.path, file.additions))
+    before = _outline(workspace.base.sketch(old_path, file.removals, tests=False))
+    after = _outline(workspace.head.sketch(file.path, file.additions, tests=False))
     for (owner, name), old in before.items():
         new = after.get((owner, name))
         if not new:
@@ -102,6 +102,8 @@ def _differ(old: Definition, new: Definition) -> bool:
 def _contract(function: "SgNode") -> object:
     """With no annotation, the form of its `return` and `yield` lines stands for its result."""
     inside = _body(function)
+    if (function.field("definition") or function).field("return_type"):
+        return _header(function), "yield" in inside
     widths = {found.count(",") for found in RETURNED.findall(inside)}
     return _header(function), set(EXIT.findall(inside)), widths
 

@@ -7,14 +7,14 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
 
 from diffproof.analyzers.python.modules import WORD, Import, Modules, ancestors
 from diffproof.core.limits import MB
-from diffproof.core.path_kinds import is_test
-from diffproof.workspace.bodies import hollowed
+from diffproof.workspace.bodies import Body, hollowed, is_test_case
 from diffproof.workspace.scratch import Scratch
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
@@ -32,45 +32,45 @@ Focus = Mapping[str, Sequence[int] | None]
 
 class Mirror(NamedTuple):
     texts: dict[str, str]  # By path.
-    checked: set[str]
+    hollow: dict[str, list[Body]]  # For each file that ty checks, the bodies that are left out.
     infer: bool  # Whether ty works out what functions with no annotation return.
 
 
 def around(
     modules: Modules,
     focus: Focus,
-    others: Iterable[str],
+    others: Iterable[str] = (),
     without: Collection[str] = (),
     infer: bool | None = None,
 ) -> Mirror:
     """The files in focus, the others, and what they need. By default, size decides `infer`."""
     tree = modules.tree
+
+    @cache
+    def text(path: str, inferring: bool) -> str:
+        return hollowed(source(tree, path), _spare(tree, path, focus.get(path, ()), inferring))
+
     tree.load(focus)
-    checked = {path: _text(tree, path, focus, infer is not False) for path in focus}
-    words = set(WORD.findall(" ".join(set(" ".join(checked.values()).split()))))
+    # Code repeats itself, so the distinct pieces are far quicker to search than the text.
+    pieces = {piece for path in focus for piece in text(path, infer is not False).split()}
+    words = set(WORD.findall(" ".join(pieces)))
     present = _needed(modules, focus, others, words).difference(without)
     if infer is None:
-        sizes = (len(checked.get(path) or _text(tree, path, focus, True)) for path in present)
-        infer = sum(sizes) <= MAX_INFERRED_BYTES
-    texts = {path: _text(tree, path, focus, infer) for path in present}
-    return Mirror(texts, set(focus), infer)
+        infer = sum(len(text(path, True)) for path in present) <= MAX_INFERRED_BYTES
+    hollow = {path: _spare(tree, path, lines, infer) for path, lines in focus.items()}
+    return Mirror({path: text(path, infer) for path in present}, hollow, infer)
 
 
-def _text(tree: Tree, path: str, focus: Focus, infer: bool) -> str:
-    """Without the function bodies that are not in focus and tell ty nothing about other code."""
-    text, lines = source(tree, path), focus.get(path, ())
-    if lines is None or text is not tree.text(path):
-        return text
-    return hollowed(
-        text,
-        (
-            body
-            for body in tree.bodies(path)
-            if not body.holds(lines)
-            if (body.name.startswith("test") and is_test(path))
-            or ((body.annotated or not infer) and "yield" not in body.text)
-        ),
-    )
+def _spare(tree: Tree, path: str, lines: Sequence[int] | None, infer: bool) -> list[Body]:
+    """The function bodies that are not in focus and tell ty nothing about other code."""
+    if lines is None or "\ufffd" in (tree.text(path) or ""):
+        return []
+    return [
+        body
+        for body in tree.bodies(path)
+        if not body.holds(lines)
+        if is_test_case(path, body) or ((body.annotated or not infer) and "yield" not in body.text)
+    ]
 
 
 def _needed(

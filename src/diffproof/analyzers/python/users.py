@@ -5,13 +5,17 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from diffproof.analyzers.python.interface import Altered
+from diffproof.analyzers.python.mirror import Focus, Mirror
 from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.workspace.tree import Tree, any_of
 
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
+# Ways to call a constructor without naming its class.
+UNNAMED_CALLS = ("super(", "cls(", "__class__(", "type(self)(")
 
 Lines = dict[str, list[int]]  # By path.
 
@@ -45,6 +49,27 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
         fresh = sorted(set(following) - set(known))
         known += fresh
     return Users(dict(lines), known)
+
+
+def still_to_check(
+    head: Tree, edits: Lines, users: Users, lints: Sequence[Diagnostic], done: Mirror
+) -> Focus:
+    """The edits, the uses and ruff's undefined names, as far as ty has not been shown them."""
+    paths = edits | users.lines
+    lines = {path: {*edits.get(path, ()), *users.lines.get(path, ())} for path in paths}
+    if any(each.name.startswith("__") for each in users.altered):
+        for path in users.lines:
+            unnamed = (b for b in head.bodies(path) if any(c in b.text for c in UNNAMED_CALLS))
+            lines[path].update(body.lines.start for body in unnamed)
+    for found in lints:
+        if found.rule == "ruff/undefined-name":
+            lines[found.path].add(found.line)
+    focus = {path: sorted(numbers) for path, numbers in lines.items()}
+    return {
+        path: numbers
+        for path, numbers in focus.items()
+        if path not in done.hollow or any(body.holds(numbers) for body in done.hollow[path])
+    }
 
 
 def _is_lent(altered: Altered) -> bool:

@@ -15,6 +15,7 @@ from diffproof.core.redaction import redact, redact_all
 from diffproof.store import spool
 from diffproof.store.access import Store, StoreError
 from diffproof.store.records import Begun, Ended, Happened
+from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
 
 PATIENCE = 0.2  # Seconds that a review waits for a lock on the user's store.
@@ -31,8 +32,9 @@ class Recorder:
 
     def __init__(self, workspace: Workspace, target: Target, options: Options, emit: Emit) -> None:
         self.store = options.store or Store.local(PATIENCE)
-        self.project = project_of(workspace.repository, options)
+        project = threads.start(lambda: project_of(workspace.repository, options))
         self.change = change_name(workspace.repository, workspace.change, target, options)
+        self.project = project()
         self._options, self._listener = options, emit
         self._next_id = options.review_id
         self._journal: spool.Journal | None = None

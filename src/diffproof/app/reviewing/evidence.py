@@ -74,7 +74,9 @@ def _survey(request: Request) -> Evidence:
     try:
         if request.models:
             request.survey.search_ahead()
-        return Evidence(request.survey.analysis(), request.survey.altered())
+        listed = request.models or request.options.lists_impact
+        altered = request.survey.altered() if listed else ()
+        return Evidence(request.survey.analysis(), altered)
     except ToolError as error:
         gap = Gap(what="the impact search", reason=error.problem, remedy=error.remedy)
         return Evidence(Analysis(gaps=(gap,)))

@@ -23,7 +23,7 @@ def command(arguments: tuple[str, ...], options: Options, display: Display) -> i
     passed on.
     """
     folder = Path.cwd()
-    options = focused(folder, options)
+    options = focused(folder, display.sparing(options))
     if stage(folder, arguments):
         raise ToolError("`git add` failed, so nothing was reviewed.", "Git gave its reason above.")
     if not (target := staged_by(folder, arguments)):

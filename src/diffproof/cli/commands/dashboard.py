@@ -10,6 +10,7 @@ from diffproof.cli.server_extra import need_server
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
+    metavar="N",
     default=0,
     help="The port to listen on. [default: any that is free]",
 )

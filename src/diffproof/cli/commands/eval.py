@@ -32,7 +32,7 @@ shared_options = stacked(
         "--controls/--no-controls", default=True, help="Add each `omit` case's whole commit."
     ),
     click.option("--judge", metavar="PROVIDER:NAME", help="Match findings by model, not by line."),
-    click.option("--jobs", type=click.IntRange(1), default=2, help="Cases at once."),
+    click.option("--jobs", type=click.IntRange(1), metavar="N", default=2, help="Cases at once."),
     click.option("--chart", type=NEW_FILE, help="Write an SVG chart."),
     json_option,
     review_options,
@@ -90,7 +90,11 @@ def run(save: Path | None, chart: Path | None, output: str, options: Options, **
 @click.argument("sides", nargs=2, metavar="BEFORE AFTER")
 @click.option("--cases", "files", multiple=True, type=FILE, help="Cases, for a mode or a model.")
 @click.option(
-    "--tolerance", type=click.FloatRange(0, 1), default=0.0, help="How far a rate may slip."
+    "--tolerance",
+    type=click.FloatRange(0, 1),
+    metavar="RATE",
+    default=0.0,
+    help="How far a rate may slip.",
 )
 @shared_options
 def compare(
@@ -120,7 +124,9 @@ def compare(
 
 
 @command.command("mine")
-@click.option("--commits", type=click.IntRange(1), default=200, help="How far back to look.")
+@click.option(
+    "--commits", type=click.IntRange(1), metavar="N", default=200, help="How far back to look."
+)
 def mine(commits: int) -> None:
     """Print cases made from this repository's history, labelled by its later fixes."""
     for case in mining.mine(require_repository(Path.cwd()), commits):

@@ -26,7 +26,11 @@ PREVIEW_LINES = 4
 @click.command()
 @click.option("--search", "-s", "query", metavar="TEXT", help="Then find code by TEXT.")
 @click.option(
-    "--limit", type=click.IntRange(1, 1000), default=10, help="At most this many.  [default: 10]"
+    "--limit",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    default=10,
+    help="At most this many.  [default: 10]",
 )
 @click.option("--rev", metavar="REV", help="Index a commit in place of the work tree.")
 @click.option("--clear", is_flag=True, help="Delete this repository's index.")

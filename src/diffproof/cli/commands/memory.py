@@ -27,6 +27,7 @@ type_option = click.option("--type", "kind", type=choice(*NOTE_TYPES), help="Onl
 limit_option = click.option(
     "--limit",
     type=click.IntRange(1, 1_000_000),
+    metavar="N",
     default=20,
     help="At most this many.  [default: 20]",
 )

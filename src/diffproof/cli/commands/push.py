@@ -37,7 +37,9 @@ def command(arguments: tuple[str, ...], no_review: bool, options: Options, displ
         reviews = [
             review
             for each in pushes
-            for review in review_push(folder, each, options, progress.emit, test_gaps=True)
+            for review in review_push(
+                folder, each, display.sparing(options), progress.emit, test_gaps=True
+            )
         ]
     for review in reviews:
         display.report(review)

@@ -20,7 +20,7 @@ from diffproof.core.limits import MAX_PATCH_BYTES
 @click.option("--base", metavar="REF", help="Review the commits since the merge base with REF.")
 @click.option("--head", metavar="REF", help="With --base: the last commit.  [default: HEAD]")
 @click.option("--commit", metavar="REV", help="Review one commit.")
-@click.option("--diff", type=click.File("rb"), help="Review a patch file; - is standard input.")
+@click.option("--diff", type=click.File("rb"), metavar="FILE|-", help="Review a patch.")
 @click.option("--pr", metavar="NUMBER|URL", help="Review a GitHub pull request.")
 @click.option("--commit-msg", type=FILE, help="Check a commit message in place of a change.")
 @click.option("--post", is_flag=True, help="With --pr: post the review.")
@@ -74,7 +74,8 @@ def command(
             result = review_message(folder, commit_msg, options)
         else:
             target = _target(paths, staged, base, head, commit, diff)
-            result = review(folder, target, options, progress.emit)
+            wanted = options if post_to_issue else display.sparing(options)
+            result = review(folder, target, wanted, progress.emit)
     code = display.report(result)
     if post_to_issue:
         say(f"Posted to {post_to_issue(result)}", err=True)
