@@ -248,6 +248,14 @@ def test_someone_elses_change_cannot_silence_itself(repo, head):
     assert [f.sources for f in untrusted(repo, {}, head).findings] == [("ruff", "ty")]
 
 
+@pytest.mark.parametrize(("comment", "lines"), [("", [2]), ("  # type: ignore", [])])
+def test_a_line_whose_types_were_waived_is_not_held_to_new_ones(repo, comment, lines):
+    size = "def size(a: {}) -> None: ...\n"
+    base = {"lib.py": size.format("int"), "a.py": f"from lib import size\nsize(1){comment}\n"}
+    analysis = analyse(repo, base, {"lib.py": size.format("list[int]").replace("a:", "b:")})
+    assert [finding.line for finding in analysis.findings] == lines
+
+
 def test_someone_elses_test_may_be_wrong_on_purpose(repo):
     assert not untrusted(repo, {}, {"tests/test_a.py": "print(absent)  # noqa: F821\n"}).findings
 

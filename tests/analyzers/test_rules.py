@@ -77,6 +77,13 @@ def test_long_and_circular_inputs_end(repo):
     assert found(repo) == [("a.py", 505, "debugger", "medium")]
 
 
+def test_the_projects_own_scripts_are_held_to_less(repo):
+    code = HOLE + "try:\n    convert('a')\nexcept Exception:\n    pass\n"
+    repo.write({"app/a.py": code, "scripts/a.py": code, "examples/a.py": "os.system('a ' + b)\n"})
+    grades = [(path, severity) for path, _, _, severity in found(repo)]
+    assert grades == [("app/a.py", "high"), ("app/a.py", "low"), ("scripts/a.py", "medium")]
+
+
 def test_the_tool_is_listed_only_when_it_had_files(repo):
     repo.write({"notes.md": HOLE, "vendor/a.py": HOLE})
     assert check.run(repo.job()).tools == ()

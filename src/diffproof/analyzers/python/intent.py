@@ -48,14 +48,16 @@ class Intent:
     def silenced(self, found: Diagnostic, written: bool) -> bool:
         """Whether a comment excuses a problem.
 
-        One on a line that the change left alone was there before the problem, and is for another.
+        One on a line that the change left alone was there before the problem, and is for another,
+        unless it says that the line's types were never meant to fit.
         """
         rule = RULES[found.rule]
         typed = found.rule.startswith("ty/") or rule.kind == "name"
         untyped, whole_file = self._comments(found.path)
         lines = ""
         # Tests are wrong on purpose, and running them shows if one is wrong by mistake.
-        if written and (not self._workspace.untrusted or is_test(found.path)):
+        believed = not self._workspace.untrusted or is_test(found.path)
+        if believed if written else rule.kind == "type":
             head = self._workspace.head
             lines = "\n".join(head.lines(found.path)[found.line - 1 : found.end_line])
         if typed and (TYPE_IGNORE.search(lines) or untyped):

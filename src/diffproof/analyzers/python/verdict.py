@@ -55,7 +55,11 @@ class Judge:
             return "lead" if is_fixture(found.path) or SPECIMEN.search(found.path) else "sure"
         kind, written = RULES[found.rule].kind, self._causes.written(found)
         verdict = "sure" if unawaited(found) else self._by_kind(found, cause)
-        if verdict and (written or not cause) and self._intent.silenced(found, written):
+        if (
+            verdict
+            and (written or not cause or kind == "type")
+            and self._intent.silenced(found, written)
+        ):
             return None
         if verdict in ("sure", "likely") and foreseen(self._causes.around(found), kind):
             return "lead" if cause else None

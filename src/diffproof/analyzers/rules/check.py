@@ -12,7 +12,7 @@ from diffproof.analyzers.rules.source import Source
 from diffproof.analyzers.rules.values import Origin
 from diffproof.core.change import FileChange
 from diffproof.core.finding import Citation, Finding
-from diffproof.core.path_kinds import is_test, is_tooling
+from diffproof.core.path_kinds import is_example, is_test, is_tooling
 from diffproof.core.review import Analysis
 from diffproof.workspace.syntax import language_of
 from diffproof.workspace.tree import Tree
@@ -70,10 +70,18 @@ def _problems(
     found: dict[tuple[int, str], Problem] = {}
     for name, rule, matcher in wanted:
         for hit in hits(source, tree.lines(path), rule, matcher):
+            if _is_slight(hit) and (is_tooling(path) or is_example(path)):
+                continue
             # Input that comes nearer to a stranger makes an old match a new problem.
             problem = Problem(_finding(tree, path, name, rule, hit), _subject(hit))
             found.setdefault((hit.line, rule.category), problem)
     return [found[key] for key in sorted(found)]
+
+
+def _is_slight(hit: Hit) -> bool:
+    """Too little for code that only the project's developers run, on their own input."""
+    unknown = hit.variable is not None and hit.variable.origin == Origin.UNKNOWN
+    return hit.severity == "low" or (hit.severity == "medium" and unknown)
 
 
 def _subject(hit: Hit) -> str:
