@@ -101,6 +101,9 @@ async def test_bad_input_is_a_tool_error_with_the_remedy(project):
         assert "`paths` has a NUL" in await refusal(client, "review_changes", paths=["\0"])
         assert "--" not in await refusal(client, "review_changes", paths=["absent"])
         assert "not an open folder" in await refusal(client, "review_changes", folder="x" * 300)
+        for tool, path in [("review_changes", "é" * 128), ("impact", "folder/" * 700)]:
+            assert "longer than a file's" in await refusal(client, tool, paths=["a.py", path])
+        assert "No file" in await refusal(client, "review_changes", paths=["x" * 255])
         assert "outside" in await refusal(client, "review_changes", paths=["../other"])
         assert "not an open folder" in await refusal(client, "review_changes", folder="..")
         assert "review_changes" in await refusal(client, "review_diff", diff=" \n")

@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 from diffproof.mcp import results
 from diffproof.store.records import NoteType
 
+LONGEST_NAME, LONGEST_PATH = 255, 1024  # In bytes: what both Linux and macOS allow.
 Paths = Annotated[
     tuple[str, ...], Meta(description="Only these files or folders, from the repository's root.")
 ]
@@ -34,6 +35,15 @@ class OfChange(Arguments, frozen=True, kw_only=True):
         str, Meta(description="The commits since this branch or commit, without uncommitted work.")
     ] = ""
     paths: Paths = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for path in (text.encode(errors="replace") for text in self.paths):
+            if len(path) > LONGEST_PATH or max(map(len, path.split(b"/"))) > LONGEST_NAME:
+                raise ValueError(
+                    f"`paths` has one that is longer than a file's can be ({LONGEST_NAME} bytes for"
+                    f" a name, {LONGEST_PATH:,} in all). Give each path as an item of its own"
+                )
 
 
 class ReviewChanges(OfChange, frozen=True, kw_only=True):
