@@ -1,11 +1,15 @@
+import time
+
 import numpy
 import pytest
 
-from diffproof.core.errors import ModelError, UsageError
+from diffproof.core.errors import BudgetError, ModelError, UsageError
 from diffproof.core.model_settings import ModelSettings
 from diffproof.core.settings import Settings
 from diffproof.llm import embeddings
 from diffproof.llm.embeddings import embedder
+from diffproof.llm.ledger import FileLedger
+from diffproof.store.records import day_of
 from support.embeddings import by_letters, downloaded, provider
 from support.fake_secrets import noise
 
@@ -80,3 +84,47 @@ def test_an_unusable_answer_is_an_error(vectors):
     body = {"data": [{"embedding": vector} for vector in vectors]}
     with provider(lambda _: (200, body)) as (url, _), pytest.raises(ModelError, match="for each"):
         at(url).embed(["a", "b"])
+
+
+PRICED = "openai:text-embedding-3-small"  # Two cents for a million tokens.
+
+
+def capped(url, name=PRICED, ledger=None, **caps):
+    settings = Settings(embedding_model=name, models={name: ModelSettings(base_url=url)}, **caps)
+    return embedder(settings, {"OPENAI_API_KEY": "key"}, ledger)
+
+
+@pytest.mark.parametrize(
+    "cap", [{"budget_usd": 0.00005}, {"daily_budget_usd": 0.00005}, {"token_cap": 2500}]
+)
+def test_a_request_that_could_pass_a_cap_is_not_sent(cap):
+    with provider() as (url, requests):
+        model = capped(url, **cap)
+        for _ in range(2):
+            model.embed(["é" * 500])
+        with pytest.raises(BudgetError, match="what was embedded is kept"):
+            model.embed(["é" * 500])
+    assert len(requests) == 2 and not model.free
+
+
+def test_the_day_is_charged_what_was_billed(tmp_path):
+    def busy_at_first(texts):
+        billed = by_letters(texts)[1] | {"usage": {"prompt_tokens": 200}}
+        return (200, billed) if requests[1:] else (429, {"error": {"message": "Slow down"}})
+
+    ledger = FileLedger(tmp_path / "spend")
+    with provider(busy_at_first) as (url, requests):
+        capped(url, ledger=ledger).embed(["a" * 1000])
+    assert ledger.spent(day_of(time.time())) == 4
+
+
+def test_an_unlisted_model_at_a_vendor_is_taken_to_be_dear():
+    settings = Settings(embedding_model="openai:unlisted", offline=True)
+    model = embedder(settings, {"OPENAI_API_KEY": "key"})
+    assert model._facts.assumed and not model.free
+
+
+def test_a_free_model_has_no_cap():
+    with provider() as (url, _):
+        model = capped(url, "ollama:embed", budget_usd=0, token_cap=1)
+        assert model.free and model.embed(["some text"])

@@ -167,6 +167,25 @@ def test_only_new_passages_are_embedded_until_the_model_changes(store, shop):
         assert [sent("openai:a"), sent("openai:a"), sent("openai:b")] == [1, 0, 5]
 
 
+def test_indexing_stops_at_a_cap_and_carries_on_later(shop, monkeypatch):
+    monkeypatch.setattr(indexing, "TEXTS_AT_ONCE", 1)
+    with provider() as (url, requests):
+
+        def options(**caps):
+            model = {"base_url": url, "input_price": 1000, "output_price": 0}
+            return Options(
+                flags={"embedding_model": "openai:e", "models": {"openai:e": model}} | caps
+            )
+
+        stopped = indexing.index(shop.root, options(budget_usd=0.3))
+        assert 0 < stopped.embedded < 5 and "budget of $0.30" in stopped.problem
+        assert indexing.index(shop.root, options()).embedded == 5
+        hits, state = indexing.search(shop.root, options(daily_budget_usd=0.3), "bcrypt")
+        assert hits[0].symbol == "check_password" and "daily cap" in state.problem
+        assert in_review(shop, "bcrypt", **options().flags) == [("accounts.py", 1)]
+    assert len(requests) == 5
+
+
 def test_a_review_without_the_model_searches_by_words(shop, home):
     downloaded()
     indexing.index(shop.root, LOCAL)

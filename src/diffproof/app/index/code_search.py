@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from diffproof.app.options import Options
 from diffproof.core.finding import Excerpt
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact
@@ -40,15 +41,15 @@ class Index:
         workspace: Workspace,
         excluded: Callable[[str], str | None],
         settings: Settings,
-        keys: Mapping[str, str] | None,
+        options: Options,
     ) -> None:
         self.store, self.project, self.workspace = store, project, workspace
         self.excluded, self.settings = excluded, settings
-        self._keys = keys
+        self._options = options
 
     @cached_property
     def model(self) -> Embedder | None:
-        return embedder(self.settings, self._keys)
+        return embedder(self.settings, self._options.keys, self._options.ledger)
 
     def search(self, query: str, limit: int, model: Embedder | None) -> list[Hit]:
         """By words, and also by meaning if `model` is the one that embedded the index."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from diffproof import __version__
 from diffproof.app.index.code_search import Hit, Index, places
@@ -14,7 +15,7 @@ from diffproof.app.learning.naming import project_of
 from diffproof.app.options import Options
 from diffproof.app.setup import configuration
 from diffproof.core.change import Target
-from diffproof.core.errors import ModelError, UsageError
+from diffproof.core.errors import BudgetError, ModelError, UsageError
 from diffproof.core.redaction import redact
 from diffproof.llm.embeddings import Embedder
 from diffproof.store import code, code_search, repositories
@@ -68,7 +69,10 @@ def search(
         raise UsageError("There is nothing to search for.", "Give a name or a description.")
     with open_index(folder, options, revision) as opened:
         state = _update(opened, progress)
-        return opened.search(query, limit, None if state.problem else opened.model), state
+        try:
+            return opened.search(query, limit, None if state.problem else opened.model), state
+        except BudgetError as error:
+            return opened.search(query, limit, None), replace(state, problem=str(error))
 
 
 def clear(folder: Path, options: Options) -> None:
@@ -91,7 +95,7 @@ def open_index(folder: Path, options: Options, revision: str | None = None) -> I
             workspace=workspace,
             excluded=Exclusions(workspace, settings.ignore).reason,
             settings=settings,
-            keys=options.keys,
+            options=options,
         )
 
 

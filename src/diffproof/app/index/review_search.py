@@ -31,7 +31,7 @@ def searcher(request: Request) -> Callable[[str, int], list[Excerpt]] | None:
         request.workspace,
         request.exclusions.reason,
         request.settings,
-        options.keys,
+        options,
     )
 
     def search(query: str, limit: int) -> list[Excerpt]:
@@ -50,7 +50,8 @@ def searcher(request: Request) -> Callable[[str, int], list[Excerpt]] | None:
 
 def _indexed(request: Request) -> bool:
     store, project = request.recorder.store, request.recorder.project
-    if not store.url:  # Other machines may write to a named database.
+    # Other machines may write to a named database, and a server moves an index to a new name.
+    if not (store.url or request.options.store):
         return marker(store, project).exists()
     from diffproof.store import code
 
