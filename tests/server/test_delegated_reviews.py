@@ -36,7 +36,9 @@ def waiting(pull):
 
 
 def review_of(site, pull, count=1):
-    return site.get(f"/reviews/{site.settled(pull, count)[0]['id']}")["review"]
+    row = site.settled(pull, count)[0]
+    assert row["state"] == "done", f"{row['detail']}\n{site.log_file.read_text()}"
+    return site.get(f"/reviews/{row['id']}")["review"]
 
 
 def test_the_runners_findings_are_posted_and_the_runner_shows_and_keeps_nothing(

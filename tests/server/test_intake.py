@@ -3,9 +3,12 @@
 import json
 import time
 
+from sqlalchemy import update
+
 from diffproof.server.jobs import clones, intake
 from diffproof.server.routes.webhook import is_signed
-from diffproof.store import admission, inbox, jobs
+from diffproof.store import admission, history, inbox, jobs
+from diffproof.store.schema import reviews
 from support.serving import signed
 
 
@@ -61,6 +64,22 @@ def test_a_force_push_back_is_reviewed_and_closing_ends_it(admin):
     assert states(admin) == ["queued", "superseded", "superseded"]
     deliver(admin, opened("a/b", 1, action="closed"))
     assert set(states(admin)) == {"superseded"}
+
+
+def test_a_review_that_ends_while_it_is_listed_has_its_verdict(open_app, postgres_url, monkeypatch):
+    admin, page = open_app(DATABASE_URL=postgres_url), history.page
+    deliver(admin, opened("a/b", 1))
+
+    def overtaken(*arguments):
+        found = page(*arguments)
+        with admin.service.store.writing() as db:
+            jobs.change(db, found[0].id, state="done")
+            db.execute(update(reviews), {"status": "passed"})
+        return found
+
+    monkeypatch.setattr(history, "page", overtaken)
+    (row,) = admin.get("/api/v1/reviews").json()
+    assert (row["state"], row["status"]) == ("done", "passed")
 
 
 def test_installations_are_tracked(admin):

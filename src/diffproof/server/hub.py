@@ -10,11 +10,11 @@ from diffproof.core.errors import UsageError
 from diffproof.github.apps import app_token, installation_token
 from diffproof.github.client import Client
 from diffproof.github.host import Host
-from diffproof.github.installations import repository_names
 from diffproof.github.manifest import AppCredentials
+from diffproof.server import renames
 from diffproof.server.settings import ServerSettings
 from diffproof.server.vault import Vault
-from diffproof.store import tenants
+from diffproof.store import identities, jobs, tenants
 from diffproof.store.access import Store
 from diffproof.store.tenants import OWN, Place
 
@@ -67,12 +67,20 @@ class Hub:
 
     def sync(self, installation: int) -> None:
         """Ask GitHub which repositories an installation has."""
-        names = set(repository_names(self.client(installation)))
+        listed = self.client(installation).pages("/installation/repositories", "repositories")
+        seen = list(map(renames.read, listed))
         with self._store.writing() as db:
+            jobs.lock(db)
+            before = identities.by_name(db, installation)
+            for one in seen:
+                if one.name not in before or before[one.name] != one.identity:
+                    renames.host(db, installation, one)
             known = {repository.name for repository in tenants.repositories(db, installation)}
-            tenants.drop(db, installation, known - names)
-            for name in sorted(names - known):
-                tenants.host(db, installation, name)
+            tenants.drop(db, installation, known - {one.name for one in seen})
+
+    def look_up(self, name: str) -> renames.Seen:
+        """Through the token, which has no list of repositories. An old name leads to the new."""
+        return renames.read(self.client(OWN).get(f"/repos/{name}"))
 
     def _client(self, installation: int) -> Client:
         if installation != OWN and (app := self.app()):

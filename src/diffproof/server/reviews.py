@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -13,18 +14,20 @@ from diffproof.app.learning.naming import NOWHERE
 from diffproof.core.errors import UsageError
 from diffproof.core.redaction import redact
 from diffproof.core.review import Review
+from diffproof.github.errors import GitHubError
 from diffproof.github.host import read_reference
 from diffproof.github.triggers import Trigger
-from diffproof.server import remedies, tasks
+from diffproof.server import remedies, renames, tasks
 from diffproof.server.errors import Refusal, found
 from diffproof.server.policy import checked_review
 from diffproof.server.service import Service
 from diffproof.server.viewer import Viewer
 from diffproof.store import audit, history, jobs, tenants
 from diffproof.store.history import Filter, Summary
-from diffproof.store.jobs import J, Job, State
+from diffproof.store.jobs import BUSY, J, Job, State
 from diffproof.store.records import FileDiff, Happened, Project
 from diffproof.store.repositories import within
+from diffproof.store.tenants import OWN
 
 MAX_NOTE = 2000
 DIFF_SIGN = re.compile(r"diff --git |@@ -")  # Whether the rest is sound is for git to say.
@@ -85,10 +88,15 @@ def submit(service: Service, viewer: Viewer, asked: Submission) -> Accepted:
         raise UsageError(
             "The server is not connected to GitHub.", "Make an App at /setup, or set GITHUB_TOKEN."
         )
+    trigger = _trigger(service, viewer, asked) if asked.diff is None else None
     with service.store.writing() as db:
         jobs.lock(db)
-        add = _add_pull if asked.diff is None else _add_diff
-        job = add(service, db, viewer, asked, flags)
+        if trigger:
+            post = not service.settings.local if asked.post is None else asked.post
+            task = tasks.ReviewPull(trigger=trigger, post=post, flags=flags)
+            job = _add_pull(service, db, viewer, task)
+        else:
+            job = _add_diff(service, db, viewer, asked, flags)
         audit.add(db, viewer.name, "asked for a review", job.repository, job.id)
     service.wake.set()
     return Accepted(job.id)
@@ -106,7 +114,14 @@ def listed(
     with service.store.reading() as db:
         summaries = history.page(db, viewer.narrowed(repository), only, before, size)
         known = {job.id: job for job in jobs.where(db, J.id.in_([s.id for s in summaries]))}
-    return [_row(summary, known.get(summary.id)) for summary in summaries]
+        rows = []
+        for summary in summaries:
+            job = known.get(summary.id)
+            # PostgreSQL shows each statement the latest, so it may have ended between those two.
+            ended = job and job.state not in BUSY and summary.status in ("queued", "running")
+            latest = history.summary(db, None, summary.id) if ended else None
+            rows.append(_row(latest or summary, job))
+    return rows
 
 
 def awaiting(service: Service, viewer: Viewer, size: int = 200) -> list[Row]:
@@ -176,22 +191,38 @@ def _add_diff(
     return job
 
 
-def _add_pull(
-    service: Service, db: Connection, viewer: Viewer, asked: Submission, flags: dict[str, Any]
-) -> Job:
+def _trigger(service: Service, viewer: Viewer, asked: Submission) -> Trigger:
     reference, hub = str(asked.pull_request).strip().removeprefix("#"), service.hub
     if reference.isdecimal():
         if not asked.repository:
             raise UsageError("A number alone names no pull request.", "Add `repository`.")
-        known = tenants.find(db, asked.repository)
+        with service.store.reading() as db:
+            known = tenants.find(db, asked.repository)
         reference = f"{hub.host.web}/{known.name if known else asked.repository}/pull/{reference}"
     name, number = read_reference(hub.host, reference, None)
-    project = Project.on_github(name)
-    if not (viewer.admin and (hub.has_token or service.settings.local)):
+    if viewer.admin and hub.has_token and not service.settings.local:
+        name = _current_name(service, name)
+    return Trigger(repo=name, number=number, pull=None, cause="comment")
+
+
+def _current_name(service: Service, name: str) -> str:
+    """The token reaches any name, and an unknown one may lead to a repository with a gate."""
+    with service.store.reading() as db:
+        if tenants.find(db, Project.on_github(name).key):
+            return name
+    with suppress(GitHubError):  # The job waits out an outage, and reports the rest.
+        seen = service.hub.look_up(name)
+        with service.store.writing() as db:
+            jobs.lock(db)
+            renames.follow(db, OWN, seen)
+        return seen.name
+    return name
+
+
+def _add_pull(service: Service, db: Connection, viewer: Viewer, task: tasks.ReviewPull) -> Job:
+    project = Project.on_github(task.trigger.repo)
+    if not (viewer.admin and (service.hub.has_token or service.settings.local)):
         viewer.project(db, project.key, write=True)
-    post = not service.settings.local if asked.post is None else asked.post
-    trigger = Trigger(repo=name, number=number, pull=None, cause="comment")
-    task = tasks.ReviewPull(trigger=trigger, post=post, flags=flags)
     return found(tasks.add_pull(service, db, task, project), "pull request")
 
 

@@ -105,6 +105,12 @@ def _open(service: Service, session: Session) -> str:
 def _checked(service: Service, session: Session) -> Session:
     with Client(service.hub.host, lambda: session.token) as client:
         login, seen = client.get("/user")["login"], installations.of_user(client)
+    for one in seen:
+        with service.store.reading() as db:
+            known = {repository.name for repository in tenants.repositories(db, one.id)}
+        # What is stored under a name that is new here may be another repository's.
+        if one.repositories.keys() - known and service.hub.app():
+            service.hub.sync(one.id)
     grants = {}
     with service.store.writing() as db:
         for one in seen:

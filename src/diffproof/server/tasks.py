@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from diffproof.app.learning.naming import pull_name
@@ -148,4 +149,18 @@ def read(service: Service, db: Connection, job: Job) -> Task | None:
     if not (value := jobs.stored(db, job.id, "request")):
         return None
     task: Task = msgspec.json.decode(service.vault.open(job.installation, value), type=Task)
+    hosted = tenants.find(db, job.repository)
+    return _about(task, Project(hosted.key, hosted.name)) if hosted else task
+
+
+def _about(task: Task, project: Project) -> Task:
+    """The repository may have been renamed while the task waited."""
+    match task:
+        case ReviewPull() | Obey():
+            pull = task.trigger.pull and replace(task.trigger.pull, repo=project.name)
+            return replace(task, trigger=replace(task.trigger, repo=project.name, pull=pull))
+        case RunCi():
+            return replace(task, pull=replace(task.pull, repo=project.name))
+        case ReviewDiff() | Merged() | Index():
+            return replace(task, project=project)
     return task

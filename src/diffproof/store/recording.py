@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, insert, select, update
 from sqlalchemy.exc import DBAPIError
 
@@ -12,7 +12,7 @@ from diffproof.store import jobs, notes, outcomes, spool
 from diffproof.store.access import Store
 from diffproof.store.packing import pack
 from diffproof.store.records import Begun, Ended, day_of
-from diffproof.store.repositories import register
+from diffproof.store.repositories import listed, register
 from diffproof.store.schema import (
     add_up,
     daily_reviews,
@@ -37,6 +37,7 @@ def take(store: Store, entries: Iterable[spool.Entry]) -> None:
     rest = iter(entries)
     while batch := list(islice(rest, BATCH)):
         with store.writing() as db:
+            batch = _following_their_jobs(db, batch)
             # Locks are taken in one order, or two drains could each wait for the other.
             for project in sorted({entry.begun.project for entry in batch}, key=lambda p: p.key):
                 register(db, project)
@@ -45,6 +46,21 @@ def take(store: Store, entries: Iterable[spool.Entry]) -> None:
             if not entry.running:
                 with suppress(OSError):
                     entry.file.unlink()
+
+
+def _following_their_jobs(db: Connection, batch: list[spool.Entry]) -> list[spool.Entry]:
+    """A repository may have been renamed on GitHub since its review began."""
+    hosted = [
+        e.begun.id for e in batch if e.begun.interface == "server" and not e.begun.project.path
+    ]
+    keys = {job.id: job.repository for job in jobs.where(db, jobs.J.id.in_(hosted))}
+
+    def followed(entry: spool.Entry) -> spool.Entry:
+        key = keys.get(entry.begun.id)
+        moved = listed(db, [key]) if key and key != entry.begun.project.key else []
+        return replace(entry, begun=replace(entry.begun, project=moved[0])) if moved else entry
+
+    return list(map(followed, batch))
 
 
 def _try_to_record(db: Connection, entry: spool.Entry) -> bool:

@@ -38,6 +38,7 @@ workers = table("workers", {"id": Words}, seen=Double)
 
 installations = table("installations", {"id": BigInteger}, account=Words, suspended=Boolean)
 hosted = table("hosted", {"key": Words}, name=Words, installation=BigInteger, since=Double)
+identities = table("identities", {"id": BigInteger, "owner": BigInteger}, key=Words, since=Double)
 # In these two, an empty `repository` stands for the whole installation.
 policies = table("policies", {"installation": BigInteger, "repository": Words}, policy=Words)
 secrets = table(

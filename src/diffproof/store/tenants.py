@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from diffproof.store import schema
 from diffproof.store.records import Project
@@ -60,6 +60,8 @@ def host(db: Connection, installation: int, name: str) -> Project:
     if not known or installation not in (known.installation, OWN):
         put(db, hosted, key=project.key, name=name, installation=installation, since=time.time())
         db.execute(upsert(db, schema.repositories).on_conflict_do_nothing(), asdict(project))
+    elif known.name != name:  # In letter case alone.
+        db.execute(update(hosted).where(H.key == project.key), {"name": name})
     return project
 
 
@@ -81,6 +83,14 @@ def repositories(db: Connection, installation: int | None = None) -> list[Hosted
 def place_of(db: Connection, key: str) -> Place:
     known = find(db, key)
     return Place(known.installation if known else OWN, key)
+
+
+def last_place(db: Connection, key: str) -> Place:
+    """Where a repository has its settings, even after it has left its installation."""
+    if find(db, key):
+        return place_of(db, key)
+    newest = select(func.max(policies.c.installation)).where(policies.c.repository == key)
+    return Place(db.scalar(newest) or OWN, key)
 
 
 def policy(db: Connection, place: Place) -> str:

@@ -1,6 +1,5 @@
 """Turn the deliveries in the inbox into jobs. Nothing here waits for the network."""
 
-import re
 import time
 from typing import Any
 from urllib.parse import parse_qs
@@ -9,10 +8,9 @@ import msgspec
 from sqlalchemy import Connection
 
 from diffproof.core.errors import DiffproofError
-from diffproof.github.host import NAME
 from diffproof.github.installations import read_installation
 from diffproof.github.triggers import Ignored, read_trigger
-from diffproof.server import tasks
+from diffproof.server import renames, tasks
 from diffproof.server.service import Service
 from diffproof.server.telemetry import correlation_of, log
 from diffproof.server.vault import Unreadable
@@ -70,7 +68,7 @@ def _act(service: Service, db: Connection, delivery: Delivery, correlation: str)
         return _installation(db, payload)
     if "repository" not in payload:
         return f"`{event}` events start no review"
-    project = tenants.host(db, installation, _name(payload["repository"]))
+    project = renames.host(db, installation, renames.read(payload["repository"]))
     if event == "pull_request" and payload["action"] == "closed":
         return _closed(service, db, project, payload["pull_request"], correlation)
     # Asking who may write takes a call, so a job does that.
@@ -95,9 +93,11 @@ def _installation(db: Connection, payload: Any) -> str:
         tenants.remove(db, one.id)
     else:
         tenants.save(db, Installation(one.id, str(one.account), one.suspended))
-        tenants.drop(db, one.id, map(_name, payload.get("repositories_removed", ())))
+        removed = map(renames.read, payload.get("repositories_removed", ()))
+        tenants.drop(db, one.id, [seen.name for seen in removed])
+        account = payload["installation"].get("account")
         for repository in added:
-            tenants.host(db, one.id, _name(repository))
+            renames.host(db, one.id, renames.read(repository, account))
     sender = str((payload.get("sender") or {}).get("login", "GitHub"))
     audit.add(db, sender, f"installation {action}", subject=f"{one.account} ({one.id})")
     return f"installation {one.id}: {action}"
@@ -112,10 +112,3 @@ def _closed(service: Service, db: Connection, project: Project, pull: Any, corre
         task = tasks.Merged(project=project, number=number)
         tasks.add_chore(service, db, task, tenants.place_of(db, project.key), correlation)
     return "the pull request is closed"
-
-
-def _name(repository: Any) -> str:
-    name: str = repository["full_name"]
-    if not re.fullmatch(NAME, name, re.ASCII) or len(name) > 200:
-        raise ValueError
-    return name

@@ -93,8 +93,9 @@ def review(turn: Turn, task: ReviewPull) -> None:
 def post(turn: Turn, task: ReviewPull) -> None:
     service, job, reviewed = turn.service, turn.job, result_of(turn)
     client, host = service.hub.client(job.installation), service.hub.host
-    _keep_notes(turn, reviewed.pull)
-    reviewed = replace(reviewed, review=remedies.for_server(reviewed.review))
+    pull = replace(reviewed.pull, repo=task.trigger.repo)  # It may have been renamed since.
+    _keep_notes(turn, pull)
+    reviewed = replace(reviewed, pull=pull, review=remedies.for_server(reviewed.review))
     made = publication(host, reviewed, POSTER)
     summary = f"{decision_line(job)}\n\n{made.check.summary}".strip().encode()[:CHECK_LIMIT]
     made = replace(made, check=replace(made.check, summary=summary.decode(errors="ignore")))

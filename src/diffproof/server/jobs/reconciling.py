@@ -8,7 +8,7 @@ from diffproof.app.learning.naming import pull_name
 from diffproof.github import installations
 from diffproof.github.errors import Denied
 from diffproof.github.triggers import Trigger
-from diffproof.server import tasks
+from diffproof.server import renames, tasks
 from diffproof.server.jobs.turn import Turn
 from diffproof.server.service import Service
 from diffproof.store import jobs, notes, tenants
@@ -23,7 +23,10 @@ MOST_CLOSED = 100  # The latest closed pull requests, among which a missed merge
 
 def reconcile(turn: Turn, _: tasks.Reconcile) -> None:
     service = turn.service
-    active = _sync_installations(service) | ({OWN} if service.hub.has_token else set())
+    active = _sync_installations(service)
+    if service.hub.has_token:
+        _sync_own(service)
+        active.add(OWN)
     with service.store.reading() as db:
         repositories = [one for one in tenants.repositories(db) if one.installation in active]
     for repository in repositories:
@@ -42,6 +45,18 @@ def _sync_installations(service: Service) -> set[int]:
         if not one.suspended:
             service.hub.sync(one.id)
     return {one.id for one in listed if not one.suspended}
+
+
+def _sync_own(service: Service) -> None:
+    with service.store.reading() as db:
+        repositories = tenants.repositories(db, OWN)
+    for repository in repositories:
+        with suppress(Denied):
+            seen = service.hub.look_up(repository.name)
+            with service.store.writing() as db:
+                jobs.lock(db)
+                if renames.host(db, OWN, seen).key != repository.key:
+                    tenants.drop(db, OWN, [repository.name])
 
 
 def _add_missed(service: Service, repository: Hosted) -> None:

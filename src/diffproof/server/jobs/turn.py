@@ -15,13 +15,13 @@ from diffproof.server import tenancy
 from diffproof.server.service import Service
 from diffproof.store import jobs, spending
 from diffproof.store.access import StoreError
-from diffproof.store.jobs import Job, State
+from diffproof.store.jobs import J, Job, State
 from diffproof.store.records import day_of
 from diffproof.store.tenants import Place
 
 
 class Unwanted(Exception):
-    """The job was superseded, timed out or handed to another worker."""
+    """The job was superseded, timed out or handed on, or its repository was renamed."""
 
 
 class Later(Exception):
@@ -53,7 +53,11 @@ class Turn:
     def move_within(self, db: Connection, to: State, **fields: Any) -> None:
         """Raises Unwanted if the job is no longer as this step found it."""
         fields = {"attempts": 0, "detail": ""} | fields
-        if self.dropped.is_set() or not jobs.move(db, self.job.id, [self.job.state], to, **fields):
+        # After a rename, this step has read its settings under a key that no longer has them.
+        renamed = not jobs.where(db, J.id == self.job.id, J.repository == self.job.repository)
+        if self.dropped.is_set() or renamed:
+            raise Unwanted
+        if not jobs.move(db, self.job.id, [self.job.state], to, **fields):
             raise Unwanted
 
     def emit(self, event: Event) -> None:
@@ -79,8 +83,9 @@ class Turn:
 
     def is_wanted(self) -> bool:
         with suppress(StoreError), self.service.store.reading() as db:
-            now = jobs.get(db, self.job.id)
-            return bool(now and now.workflow == self.job.workflow and now.state in jobs.OPEN)
+            job = self.job
+            same = J.id == job.id, J.workflow == job.workflow, J.repository == job.repository
+            return bool(jobs.where(db, *same, J.state.in_(jobs.OPEN)))
         return True
 
     def _count(self, tokens: int) -> None:
