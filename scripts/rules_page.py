@@ -26,8 +26,8 @@ Otherwise the severity depends on where the input comes from: a web
 *request* or typed input, a *parameter* of the function, or somewhere *unknown*.
 
 - Test code is checked only for debugging statements.
-- In build and release scripts, `high` becomes `medium`. There and in examples, a `low` finding is not
-  reported, nor a `medium` one whose input is of unknown origin.
+- In build and release scripts, `high` becomes `medium`. There and in examples, a `low` finding
+  is not reported, nor a `medium` one whose input is of unknown origin.
 - Another linter's waiver (`nosec`, `noqa`, `nolint`) lifts a `medium` or `low` finding only.
 
 {rules}
