@@ -256,6 +256,17 @@ def test_a_line_whose_types_were_waived_is_not_held_to_new_ones(repo, comment, l
     assert [finding.line for finding in analysis.findings] == lines
 
 
+def test_python_that_a_test_only_reads_is_not_held_to_run(repo):
+    files = dict.fromkeys(["tests/data/cases/a.py", "tests/fixtures/b.py"], "print(absent)\n")
+    analysis = analyse(repo, {}, files | {"tests/test_a.py": "print(absent)\n"})
+    assert places(analysis) == [("tests/test_a.py", 1)]
+
+
+def test_a_fixture_that_another_file_breaks_is_reported(repo):
+    base = SHOP | {"tests/fixtures/a.py": "from shop.prices import total\n"}
+    assert places(analyse(repo, base, {"shop/prices.py": RENAMED})) == [("tests/fixtures/a.py", 1)]
+
+
 def test_someone_elses_test_may_be_wrong_on_purpose(repo):
     assert not untrusted(repo, {}, {"tests/test_a.py": "print(absent)  # noqa: F821\n"}).findings
 

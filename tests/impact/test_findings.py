@@ -142,3 +142,8 @@ def test_a_module_is_not_the_function_that_was_named_after_it(survey, name, find
     base = {"app/diagnose.py": f"{kept}def diagnose():\n    pass\n"}
     base["u.py"] = f"from app.diagnose import {name}\n"
     assert len(found(survey, base, {"app/diagnose.py": kept})) == findings
+
+
+def test_a_plain_member_of_a_removed_object_is_not_sought_in_others(survey):
+    base = {"a.js": "const vendorOptions = {\n  next: true,\n};\n", "u.js": "go(options.next);\n"}
+    assert found(survey, base, {"a.js": "\n"}) == []

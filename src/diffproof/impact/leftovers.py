@@ -83,6 +83,9 @@ class Leftovers:
         name, home = gone.name, edit.home
         if gone.local or name in edit.new.names or self._is_open(edit.path):
             return
+        went_whole = gone.owner in edit.old.names and gone.owner not in edit.new.names
+        if went_whole and not text.is_distinctive(name):
+            return  # Its owner stands for it.
         kin = [m for m in mentions if family(m.path) in ("", family(home))]
         if not any(_could_refer(m, gone, home) for m in kin if not self._uses.is_written(m)):
             return  # The usual case, and it needs no parsing.

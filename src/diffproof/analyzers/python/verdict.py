@@ -51,8 +51,12 @@ class Judge:
         self._partial = any(file.partial for file in workspace.change.files)
 
     def verdict(self, found: Diagnostic, cause: Altered | None) -> Verdict:
+        specimen = is_fixture(found.path) or SPECIMEN.search(found.path)
         if found.rule == SYNTAX:
-            return "lead" if is_fixture(found.path) or SPECIMEN.search(found.path) else "sure"
+            return "lead" if specimen else "sure"
+        # A fixture that is run after all can still be broken by a change to another file.
+        if specimen and not (cause and cause.path != found.path):
+            return None
         kind, written = RULES[found.rule].kind, self._causes.written(found)
         verdict = "sure" if unawaited(found) else self._by_kind(found, cause)
         if (
