@@ -9,8 +9,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from diffproof.core.path_kinds import is_test
-
 # A string or a comment. One that is never closed still matches, so nothing is read twice.
 TEXT = (
     r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,3}'
@@ -25,11 +23,14 @@ FUNCTION = re.compile(
     rf"|{TEXT}",
     re.DOTALL,
 )
-# An attribute is assigned, alone or among others.
+# An attribute may be assigned: alone, among others on its line, or in brackets over several lines.
 ASSIGNED = re.compile(
-    r"self\.(?:(?<=as self.)|(?<=for self.)"
-    r"|\w++(?:\s*+(?:=(?!=)|: *+\S)|[,)\]][\w.,*()\[\] ]{0,200}+=(?!=)))"
+    r"self\.\w++(?:\s*+(?:=(?!=)|: *+\S)| *+[,)\]](?:\\\n|[^\n=]){0,200}+=(?!=)"
+    r"|[^=(]{0,400}+(?:(?<=[)\]])|(?<=[)\]] ))=(?!=))"
 )
+BOUND = re.compile(r"\b(?:for|as)\b(?:[\s(\[*]*+[\w.]++[)\]]*+,){0,20}?[\s(\[*]*+self\.")
+TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+TEST_CASE = re.compile(r"test(?![a-z])")
 NEXT_DEFINITIONS = ("def ", "async def ", "class ", "@")
 UNKNOWN_RESULT = 'return eval("")'
 
@@ -57,8 +58,8 @@ def reached_by(edits: Iterable[range]) -> list[int]:
 
 
 def is_test_case(path: str, body: Body) -> bool:
-    """No other code calls one."""
-    return body.name.startswith("test") and is_test(path)
+    """No other code uses what one returns."""
+    return bool(TEST_CASE.match(body.name) and TEST_MODULE.search(path))
 
 
 def bodies_in(text: str) -> Iterator[Body]:
@@ -91,7 +92,10 @@ def _is_whole(body: str, following: str) -> bool:
 def _defines(body: str, receiver: str) -> bool:
     if receiver and receiver != "self":
         body = body.replace(f"{receiver}.", "self.")
-    return "global " in body or "nonlocal " in body or bool(ASSIGNED.search(body))
+    if "global " in body or "nonlocal " in body:
+        return True
+    binds = "self." in body and ("for" in body or " as" in body)
+    return bool(ASSIGNED.search(body) or (binds and BOUND.search(body)))
 
 
 def hollowed(text: str, bodies: Iterable[Body]) -> str:

@@ -12,7 +12,7 @@ from diffproof.core.finding import Excerpt
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.workspace import syntax
-from diffproof.workspace.bodies import Body, bodies_in, is_test_case, reached_by, stripped
+from diffproof.workspace.bodies import Body, bodies_in, reached_by, stripped
 from diffproof.workspace.repository import output
 from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
 
@@ -139,18 +139,10 @@ class Tree:
         """The root of the file's syntax tree, for a language that we parse."""
         return self._parse(path, ())
 
-    def sketch(self, path: str, edits: Sequence[range], tests: bool = True) -> "SgNode | None":
-        """The same, but of a Python function away from these lines only the name may be left.
-
-        Without `tests`, that goes for every test case.
-        """
+    def sketch(self, path: str, edits: Sequence[range]) -> "SgNode | None":
+        """The same, but of a Python function away from these lines only the name may be left."""
         lines = reached_by(edits)
-        spare = (
-            body
-            for body in self.bodies(path)
-            if not body.holds(lines) or (not tests and is_test_case(path, body))
-        )
-        return self._parse(path, tuple(spare))
+        return self._parse(path, tuple(body for body in self.bodies(path) if not body.holds(lines)))
 
     def bodies(self, path: str) -> list[Body]:
         return self._content(path).bodies if syntax.language_of(path) == "python" else []

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from diffproof.analyzers.python.interface import Altered
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 QUOTED = re.compile(r"`([^`]+)`")
-COROUTINE = re.compile(r"type `CoroutineType\[(?:(?!\] \|)[^`])*\]`")
+COROUTINE = re.compile(r"type `CoroutineType(\[[^`]*)`")
 LOOK_BACK = 30  # Lines searched for the assignment of a value that no longer fits its use.
 
 
@@ -32,7 +33,13 @@ def subject_of(found: Diagnostic) -> str:
 
 def unawaited(found: Diagnostic) -> bool:
     """Whether a coroutine is treated as its result."""
-    return bool(COROUTINE.search(found.message)) and "argument-type" not in found.rule
+    types = COROUTINE.findall(found.message)
+    return any(map(_is_one_bracket, types)) and "argument-type" not in found.rule
+
+
+def _is_one_bracket(text: str) -> bool:
+    """`[a | b]` is, and `[a] | b` is not."""
+    return all(accumulate((letter == "[") - (letter == "]") for letter in text[:-1]))
 
 
 def _can_explain(altered: Altered, found: Diagnostic, gone: bool) -> bool:

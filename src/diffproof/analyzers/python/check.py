@@ -47,9 +47,19 @@ def start(job: Job) -> Callable[[], Analysis]:
     from diffproof.analyzers.python.users import still_to_check, users_of
 
     users, lints = users_of(head, interface.alterations(workspace, files), edits), linting()
-    focus = still_to_check(head.tree, edits, users, lints, early) if typing else {}
-    focus = {path: lines for path, lines in focus.items() if path not in skipped}
-    late = mirror.around(head, focus, edits if focus else (), unknown)
+
+    def beyond(done: mirror.Mirror) -> mirror.Mirror:
+        focus = still_to_check(head.tree, edits, users, lints, done) if typing else {}
+        focus = {path: lines for path, lines in focus.items() if path not in skipped}
+        return mirror.around(head, focus, edits if focus else (), unknown)
+
+    late = beyond(early)
+    # Too much is used for ty to infer results. It still can for the edits alone.
+    if (
+        not (late.infer or early.hollow)
+        and (alone := mirror.around(head, edits, (), unknown)).infer
+    ):
+        early, in_early, late = alone, diagnose.type_check(head, alone), beyond(alone)
     in_late = diagnose.type_check(head, late)
     used = {"ruff": "ruff" in enabled and edits, "ty": early.hollow or late.hollow}
     ran = tuple(tool for tool in TOOLS if used[tool])

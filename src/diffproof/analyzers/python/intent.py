@@ -10,7 +10,7 @@ from diffproof.analyzers.ignored import ignored_by_git, links
 from diffproof.analyzers.python.modules import MANIFESTS, ancestors
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
-from diffproof.core.path_kinds import is_test
+from diffproof.core.path_kinds import is_fixture, is_test
 from diffproof.workspace.opening import Workspace
 
 if TYPE_CHECKING:
@@ -25,6 +25,10 @@ INSTALLED = r"builtins(?:__)?(?:\.|\.__dict__\[.|\[.)\K\w+(?=(?:.\])? *=[^=])|ge
 BUILD_FILES = (*MANIFESTS, "meson.build", "CMakeLists.txt", "Cargo.toml", "Makefile", "build.py")
 GENERATED = re.compile(r"_*version_*$|\w+_pb2(_grpc)?$|local_settings$|settings_local$")
 EXPECTS_FAILURE = re.compile(r"\b(raises|assertRaises\w*|suppress)\(")
+SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|resources|cases)/|(^|/)templates?/|\{\{")
+# In a subfolder of the tests, and by its name neither a test nor its package.
+AMONG_TESTS = re.compile(r"(^|/)tests?/.*/(?!__init__|[^/]*test)(?P<name>\w+)\.py$")
+IMPORTING = r"""^\s*(from|import) .*|["']\w+(\.\w+)+["']"""
 # The handlers under which each kind of problem is foreseen.
 CAUGHT = {
     "name": r"NameError",
@@ -70,6 +74,19 @@ class Intent:
         text = self._trusted.text(path) or ""
         untyped = bool(UNTYPED_FILE.match(text)) or "# mypy: ignore-errors" in text
         return untyped, [comment for comment in NOQA.findall(text) if comment[0]]
+
+    def is_specimen(self, path: str) -> bool:
+        """Whether a file is there to be read by a test or filled in, and not to be run."""
+        if is_fixture(path) or SPECIMEN.search(path):
+            return True
+        among = AMONG_TESTS.search(path)
+        return among is not None and among["name"] not in self._imported
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        """The words of the tests' imports and dotted paths."""
+        found = self._workspace.head.search(IMPORTING, ["*test*/*.py"])
+        return {word for match in found for word in re.findall(r"\w+", match.text)}
 
     def is_builtin(self, path: str, name: str) -> bool:
         configs = (join(folder, file) for folder in ancestors(path) for file in LINT_CONFIGS)

@@ -67,8 +67,8 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
 
 
 def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
-    before = _outline(workspace.base.sketch(old_path, file.removals, tests=False))
-    after = _outline(workspace.head.sketch(file.path, file.additions, tests=False))
+    before = _outline(workspace.base.sketch(old_path, file.removals))
+    after = _outline(workspace.head.sketch(file.path, file.additions))
     for (owner, name), old in before.items():
         new = after.get((owner, name))
         if not new:

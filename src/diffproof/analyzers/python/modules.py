@@ -47,6 +47,17 @@ def imports_in(text: str) -> list[Import]:
     ]
 
 
+def import_lines(text: str) -> set[int]:
+    """The numbers of the lines that import statements take up."""
+    numbers: set[int] = set()
+    line, position, text = 0, 0, f"\n{text}"
+    for found in IMPORT.finditer(text):
+        line += text.count("\n", position, found.start())
+        position = found.start()
+        numbers.update(range(line + 1, line + 1 + found[0].count("\n")))
+    return numbers
+
+
 def location_of(path: str) -> str:
     """Where a file's module stands: `a/b` for both `a/b.py` and `a/b/__init__.py`."""
     return path.rpartition(".")[0].removesuffix("/__init__")

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.mirror import Focus, Mirror
-from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules, import_lines
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.limits import MAX_SOURCE_BYTES
+from diffproof.workspace.bodies import is_test_case
 from diffproof.workspace.tree import Tree, any_of
 
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
-# Ways to call a constructor without naming its class.
-UNNAMED_CALLS = ("super(", "cls(", "__class__(", "type(self)(")
 
 Lines = dict[str, list[int]]  # By path.
 
@@ -57,19 +56,28 @@ def still_to_check(
     """The edits, the uses and ruff's undefined names, as far as ty has not been shown them."""
     paths = edits | users.lines
     lines = {path: {*edits.get(path, ()), *users.lines.get(path, ())} for path in paths}
-    if any(each.name.startswith("__") for each in users.altered):
-        for path in users.lines:
-            unnamed = (b for b in head.bodies(path) if any(c in b.text for c in UNNAMED_CALLS))
-            lines[path].update(body.lines.start for body in unnamed)
     for found in lints:
         if found.rule == "ruff/undefined-name":
             lines[found.path].add(found.line)
-    focus = {path: sorted(numbers) for path, numbers in lines.items()}
+    focus = {
+        path: None if _may_spread(head, path, users.lines.get(path, [])) else sorted(numbers)
+        for path, numbers in lines.items()
+    }
     return {
         path: numbers
         for path, numbers in focus.items()
-        if path not in done.hollow or any(body.holds(numbers) for body in done.hollow[path])
+        if path not in done.hollow
+        or any(numbers is None or body.holds(numbers) for body in done.hollow[path])
     }
+
+
+def _may_spread(head: Tree, path: str, uses: list[int]) -> bool:
+    """Outside an import or a test case, a use may hand a value to any function of its file."""
+    if not uses:
+        return False
+    cases = (body for body in head.bodies(path) if is_test_case(path, body))
+    contained = {number for body in cases for number in body.lines[:-1]}
+    return bool(set(uses) - contained - import_lines(head.text(path) or ""))
 
 
 def _is_lent(altered: Altered) -> bool:
@@ -84,20 +92,13 @@ def _uses(head: Modules, altered: Altered, path: str, mentions: list[int]) -> li
         return []
     if path == altered.path or (altered.owner and altered.owner != word) or f"class {word}" in text:
         return mentions
-    modules: set[str] = set()
-    for each in head.imports(path):
-        parts = {*each.dotted.split("."), each.bound}
-        if altered.module in parts or not _is_lent(altered):
-            if word in parts or "*" in parts:
-                return mentions
-            modules |= parts
     lines = head.tree.lines(path)
-    return [
-        number
-        for number in mentions
-        for before in lines[number - 1].split(f".{word}")[:-1]
-        if before.endswith(tuple(modules - {""}))
-    ]
+    imports = [{*each.dotted.split("."), each.bound} for each in head.imports(path)]
+    imports += [{*WORD.findall(lines[n - 1])} for n in mentions if "import " in lines[n - 1]]
+    sources = (parts for parts in imports if altered.module in parts or not _is_lent(altered))
+    if any(word in parts or "*" in parts for parts in sources):
+        return mentions
+    return [number for number in mentions if f".{word}" in lines[number - 1]]
 
 
 def _mentions(

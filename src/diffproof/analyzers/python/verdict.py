@@ -15,7 +15,7 @@ from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.typos import Typos
 from diffproof.analyzers.python.unbound import surely_unbound
-from diffproof.core.path_kinds import is_fixture, is_test
+from diffproof.core.path_kinds import is_test
 from diffproof.workspace.opening import Workspace
 
 # Code that makes names as it runs.
@@ -28,8 +28,6 @@ PROVIDED = {
     *("unicode", "basestring", "long", "xrange", "unichr", "raw_input", "reload", "cmp", "buffer"),
     *("execfile", "file", "reduce", "intern", "StandardError", "get_ipython", "display"),
 }
-# Python that is there to be read by a test or filled in, not to be run.
-SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|resources|cases)/|(^|/)templates?/|\{\{")
 
 
 class Judge:
@@ -51,7 +49,7 @@ class Judge:
         self._partial = any(file.partial for file in workspace.change.files)
 
     def verdict(self, found: Diagnostic, cause: Altered | None) -> Verdict:
-        specimen = is_fixture(found.path) or SPECIMEN.search(found.path)
+        specimen = self._intent.is_specimen(found.path)
         if found.rule == SYNTAX:
             return "lead" if specimen else "sure"
         # A fixture that is run after all can still be broken by a change to another file.
