@@ -45,7 +45,7 @@ def test_a_rename_points_at_the_untouched_user_and_cites_its_cause(repo):
 
 
 @pytest.mark.parametrize(
-    ("home", "others", "user"),
+    ("folder", "others", "user"),
     [
         ("shop", {"shop/cart.py": "from .prices import total"}, "shop/cart.py"),
         ("shop", {"run.py": "from shop import prices; prices.total([])"}, "run.py"),
@@ -67,11 +67,11 @@ def test_a_rename_points_at_the_untouched_user_and_cites_its_cause(repo):
         ("shop", {"-a b é.py": "from shop.prices import total"}, "-a b é.py"),
     ],
 )
-def test_users_are_found_in_any_layout(repo, home, others, user):
-    base = {f"{home}/__init__.py": "", f"{home}/prices.py": PRICES} | others
-    analysis = analyse(repo, base, {f"{home}/prices.py": RENAMED})
+def test_users_are_found_in_any_layout(repo, folder, others, user):
+    base = {f"{folder}/__init__.py": "", f"{folder}/prices.py": PRICES} | others
+    analysis = analyse(repo, base, {f"{folder}/prices.py": RENAMED})
     assert [(f.path, f.cause) for f in analysis.findings] == [
-        (user, Location(f"{home}/prices.py", 4))
+        (user, Location(f"{folder}/prices.py", 4))
     ]
 
 
@@ -257,9 +257,10 @@ def test_a_line_whose_types_were_waived_is_not_held_to_new_ones(repo, comment, l
 
 
 def test_python_that_a_test_only_reads_is_not_held_to_run(repo):
-    files = dict.fromkeys(["tests/data/cases/a.py", "tests/fixtures/b.py"], "print(absent)\n")
-    analysis = analyse(repo, {}, files | {"tests/test_a.py": "print(absent)\n"})
-    assert places(analysis) == [("tests/test_a.py", 1)]
+    read = ["tests/data/cases/a.py", "tests/fixtures/b.py", "tests/lint/sample.py"]
+    files = dict.fromkeys([*read, "tests/lint/helper.py"], "print(absent)\n")
+    analysis = analyse(repo, {}, files | {"tests/test_a.py": "from lint import helper\nabsent()\n"})
+    assert places(analysis) == [("tests/lint/helper.py", 1), ("tests/test_a.py", 2)]
 
 
 def test_a_fixture_that_another_file_breaks_is_reported(repo):
@@ -434,3 +435,26 @@ def test_what_untouched_functions_tell_about_other_code_is_kept(repo):
     uses = "\n    def use(self) -> None:\n        self.read()\n        print(self.rows)\n"
     analysis = analyse(repo, {"feed.py": feed}, {"feed.py": feed + uses})
     assert not analysis.findings and not analysis.leads
+
+
+LOAD = "def load(a) -> list[int] | None:\n    return [a]\n"
+
+
+@pytest.mark.parametrize("others", [0, 5])
+@pytest.mark.parametrize(
+    ("path", "user"),
+    [
+        ("a.py", "from lib import load\nget = load\ndef f() -> None:\n    get(1)\n"),
+        ("a.py", "import lib\nstore = lib\ndef f() -> None:\n    store.load(1)\n"),
+        ("a.py", "from lib import load  as  get\n\ndef f() -> None:\n    get(1)\n"),
+        ("a.py", "import os; from lib import load\n\ndef f() -> None:\n    load(1)\n"),
+        ("test_a.py", "from lib import load\nget = load\ndef test_f():\n    get(1)\n"),
+        ("test_a.py", "from lib import load\n\ndef test_f():\n    load(1)\n"),
+    ],
+)
+def test_a_function_that_became_async_is_followed_to_its_call(repo, path, user, others):
+    more = {f"other{n}.py": "a = 1\n" for n in range(others)}
+    analysis = analyse(repo, {"lib.py": LOAD, path: user}, {"lib.py": f"async {LOAD}"} | more)
+    assert [(f.path, f.line, f.title) for f in analysis.findings] == [
+        (path, 4, "Coroutine is not awaited")
+    ]

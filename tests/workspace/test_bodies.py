@@ -21,6 +21,9 @@ STATEMENTS = [
     "    def inner():\n        pass",
     "    self.field = 1",
     "    (self.left, self.right) = a",
+    "    (\n        self.top,\n        b,\n    ) = a",
+    "    self.first, a['b'] = a",
+    "    for b, self.second in a:\n        pass",
     "    with a as self.held:\n        pass",
     "    for self.turn in a:\n        pass",
 ]

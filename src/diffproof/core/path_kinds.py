@@ -16,7 +16,10 @@ EXAMPLE = (
     r"(?i)(^|/)(docs?|examples?|samples?|demos?|playground)/|[._-](example|sample|template|dist)(\.\w+)?$"
     r"|\.(mdx?|rst|adoc)$"
 )
-TOOLING = r"(^|/)(scripts?|bin|tools|build|hack|\.github)/|(^|/)(setup|noxfile|gulpfile|Gruntfile|Makefile|build)\.\w+$"
+TOOLING = (
+    r"(^|/)(scripts?|bin|tools|build|hack|\.github)/"
+    r"|(^|/)(setup|noxfile|gulpfile|Gruntfile|Makefile|build)\.\w+$"
+)
 
 
 def is_tooling(path: str) -> bool:

@@ -69,7 +69,7 @@ def _reviews(session: Session) -> list[Check]:
     return [
         Check(
             "Recent review",
-            "ok",
+            "ok" if row.status in ("passed", "skipped") else "missing",
             f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(row.started))} {row.status}, "
             f"{count(row.findings or 0, 'finding')}: {row.title}",
         )

@@ -54,12 +54,11 @@ def start(job: Job) -> Callable[[], Analysis]:
         return mirror.around(head, focus, edits if focus else (), unknown)
 
     late = beyond(early)
-    # Too much is used for ty to infer results. It still can for the edits alone.
-    if (
-        not (late.infer or early.hollow)
-        and (alone := mirror.around(head, edits, (), unknown)).infer
-    ):
-        early, in_early, late = alone, diagnose.type_check(head, alone), beyond(alone)
+    if not late.infer and not early.hollow:
+        # There is too much for ty to infer results, but the edits alone may be little enough.
+        alone = mirror.around(head, edits, (), unknown)
+        if alone.infer:
+            early, in_early, late = alone, diagnose.type_check(head, alone), beyond(alone)
     in_late = diagnose.type_check(head, late)
     used = {"ruff": "ruff" in enabled and edits, "ty": early.hollow or late.hollow}
     ran = tuple(tool for tool in TOOLS if used[tool])

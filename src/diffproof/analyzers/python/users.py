@@ -111,7 +111,7 @@ def _mentions(
     passed_on = defaultdict(set)
     for start in range(0, len(words), 500):  # Git limits the size of a pattern.
         names = any_of(words[start : start + 500])
-        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w){names}(?!\w)(?: as \w+)?"
+        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w){names}(?!\w)(?: +as +\w+)?"
         for path, line, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
             parts = WORD.findall(text)
             if text.startswith("class "):
