@@ -24,6 +24,7 @@ BUGGY = "def f():\n    return missing\n"
         (["--diff", "absent.patch"], "absent.patch"),
         (["--budget", "-1"], "budget_usd"),
         (["typo.py"], "No file under review matches"),
+        (["a" * 5000], "No file under review matches"),
         ([".."], "is outside"),
     ],
 )

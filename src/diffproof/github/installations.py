@@ -38,11 +38,6 @@ def of_user(user: Client) -> list[Installed]:
     return found
 
 
-def repository_names(installation: Client) -> list[str]:
-    listed = installation.pages("/installation/repositories", "repositories")
-    return [repository["full_name"] for repository in listed]
-
-
 def open_pulls(client: Client, repo: str, since: float) -> Iterator[Pull]:
     """Those that were last changed after `since`."""
     for data in client.pages(f"/repos/{repo}/pulls", sort="updated", direction="desc"):

@@ -124,7 +124,7 @@ def _check_paths(root: Path, paths: list[str], files: tuple[FileChange, ...], he
     for path in paths:
         known = [*head.files, *(name for file in files for name in (file.path, file.old_path))]
         if path and not any(name and _within(name, [path]) for name in known):
-            hint = "Git ignores it, or it is empty." if (root / path).exists() else ""
+            hint = "Git ignores it, or it is empty." if os.path.lexists(root / path) else ""
             raise UsageError(
                 f"No file under review matches '{path}'.",
                 hint or "Check the path; to name a revision, use --commit or --base.",
