@@ -38,7 +38,7 @@ def project(bench):
         job = partial(bench.run, command, says=r"Checked +[1-9]", codes=(0, 1))
         _across(bench, f"`{command}`", projects, job)
     bench.single("config", says="budget_usd")
-    bench.single("init", "--local", says=r"\.diffproof\.toml|Next")
+    bench.single("init", "--local", says=r"\.diffproof\.toml|in place already")
 
 
 def index(bench, model="none"):

@@ -6,8 +6,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from diffproof.core.change import FileChange
+from diffproof.core.path_kinds import is_test
 from diffproof.impact import text
-from diffproof.impact.languages import Language
+from diffproof.impact.languages import Language, family
 from diffproof.impact.outline import CALLABLE, Definition, Outline, result, signature
 from diffproof.workspace.opening import Workspace
 
@@ -16,6 +17,7 @@ SIGNATURE, RETURNS, RAISES = "signature changed", "returns differently", "raises
 NO_RESULT = "no longer returns a value"
 BODY, VALUE, MEMBERS = "body changed", "value changed", "declaration changed"
 LOST = (REMOVED, RENAMED, NO_RESULT)  # What other code had from it is gone.
+INLINE_TESTS = "#[cfg(test)]"
 # The name on the left of a line of YAML, TOML, JSON, INI, .env or .properties.
 SETTING = re.compile(r"""(?:export |- )?["']?([A-Za-z_][\w.-]*\w)["']?\s*[:=]""")
 SETTINGS_FILE = re.compile(r"\.(ya?ml|toml|json|ini|cfg|conf|properties)$|(^|/)\.env[^/]*$")
@@ -65,6 +67,12 @@ class Edit:
     @cached_property
     def written(self) -> frozenset[int]:
         return frozenset(self.file.added_lines())
+
+    @property
+    def touches_tests(self) -> bool:
+        if family(self.path) == "rust" and INLINE_TESTS in self.new.lines:
+            return max(self.written, default=0) > self.new.lines.index(INLINE_TESTS)
+        return is_test(self.path)
 
     def line_at_head(self, line: int) -> int:
         return max(min(self.file.line_at_head(line), len(self.new.lines)), 1)

@@ -11,7 +11,7 @@ from diffproof.core.impact import Altered, Impact
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.redaction import redact_all
 from diffproof.core.review import Analysis
-from diffproof.impact import clues, untested
+from diffproof.impact import clues
 from diffproof.impact.clues import Clue
 from diffproof.impact.edits import LOST, Alteration, Edit
 from diffproof.impact.mentions import Mentions
@@ -60,7 +60,11 @@ class Survey:
 
                 self._uses.search(lost)
                 findings += dangling.findings(workspace, lost, self._edits, self._uses)
-            findings += untested.findings(workspace.head, found, self._edits, self._uses)
+            # An author who touched a test has thought of them.
+            if not any(edit.touches_tests for edit in self._edits.values()):
+                from diffproof.impact import untested
+
+                findings += untested.findings(workspace.head, found, self._edits, self._uses)
         return Analysis(findings=redact_all(tuple(findings)), tools=("impact",))
 
     def altered(self) -> tuple[Altered, ...]:

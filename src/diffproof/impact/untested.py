@@ -14,7 +14,7 @@ from diffproof.core.path_kinds import is_example, is_test, is_tooling, subject
 from diffproof.impact import edits, paths, text
 from diffproof.impact.clues import Clue
 from diffproof.impact.crates import Crates
-from diffproof.impact.edits import Alteration, Edit
+from diffproof.impact.edits import INLINE_TESTS, Alteration, Edit
 from diffproof.impact.languages import family, language
 from diffproof.impact.outline import CALLABLE, Definition
 from diffproof.impact.uses import Uses
@@ -23,7 +23,6 @@ from diffproof.workspace.tree import Match, Tree, any_of
 MAX_FINDINGS = 3
 MAX_CALLS = 20  # Of each function, those that are followed to their callers.
 HABIT = 0.8  # With this share of its neighbours tested, what is not tested stands out.
-INLINE_TESTS = "#[cfg(test)]"
 PRIVATE_PATH = re.compile(
     r"(^|/)(internals?|private|impl|cmd|xtask|www|website|site|unstable[\w-]*)[/.]"
     r"|(^|/)_(?!_init__)"
@@ -39,9 +38,7 @@ Place = tuple[str, str, bool]  # A folder, a language, and whether its modules a
 def findings(
     head: Tree, clues: Sequence[Clue], changed: Mapping[str, Edit], uses: Uses
 ) -> list[Finding]:
-    """One a file, the most mentioned first. An author who touched a test has thought of them."""
-    if any(map(_touches_tests, changed.values())):
-        return []
+    """One a file, the most mentioned first."""
     altered = {c.alteration: c for c in clues if c.alteration and c.term == c.alteration.name}
     gone = {each.name for each in altered if each.how == edits.REMOVED}  # Or only moved.
     public = {
@@ -177,12 +174,6 @@ def _is_index(path: str) -> bool:
 
 def _is_doctest(match: Match) -> bool:
     return bool(re.match(r"\s*(>>> |//[/!] .*\(.*[;{]$)", match.text))
-
-
-def _touches_tests(edit: Edit) -> bool:
-    if family(edit.path) == "rust" and INLINE_TESTS in edit.new.lines:
-        return max(edit.written, default=0) > edit.new.lines.index(INLINE_TESTS)
-    return is_test(edit.path)
 
 
 def _only_declared_anew(altered: Alteration, edit: Edit) -> bool:

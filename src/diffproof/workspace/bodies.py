@@ -57,9 +57,9 @@ def reached_by(edits: Iterable[range]) -> list[int]:
     return sorted(line for edit in edits for line in (*edit, edit.stop))
 
 
-def is_test_case(path: str, body: Body) -> bool:
-    """No other code uses what one returns."""
-    return bool(TEST_CASE.match(body.name) and TEST_MODULE.search(path))
+def is_test_case(path: str, name: str) -> bool:
+    """Only the test runner calls one."""
+    return bool(TEST_CASE.match(name) and TEST_MODULE.search(path))
 
 
 def bodies_in(text: str) -> Iterator[Body]:

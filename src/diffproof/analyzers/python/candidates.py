@@ -27,16 +27,12 @@ class Candidate(NamedTuple):
     cause: Altered | None
 
 
-class Run(NamedTuple):
-    """What the tools were shown of head, and what they said."""
-
-    seen: Mirror
-    found: list[Diagnostic]
+Run = tuple[Mirror, list[Diagnostic]]  # What the tools were shown of head, and what they said.
 
 
 def chosen(job: Job, head: Modules, causes: Causes, runs: Sequence[Run]) -> list[Candidate]:
-    diagnostics = sorted(found for run in runs for found in run.found)
-    present = {path for run in runs for path in run.seen.texts}
+    diagnostics = sorted(found for _, said in runs for found in said)
+    present = {path for seen, _ in runs for path in seen.texts}
     judge = Judge(job.workspace, head, present, causes, diagnostics)
     # What follows a syntax error is the parser's guesswork.
     broken = {found.path: found for found in reversed(diagnostics) if found.rule == SYNTAX}
@@ -71,7 +67,7 @@ def at_base(job: Job, kept: Sequence[Candidate], runs: Sequence[Run]) -> list[Di
 
 
 def _at_base(job: Job, candidates: Sequence[Candidate], run: Run) -> list[Diagnostic]:
-    workspace, head, ours = job.workspace, run.seen, set(run.found)
+    workspace, head, ours = job.workspace, run[0], set(run[1])
     kept = [each for each in candidates if each.found in ours]
     linted, typed = (_earlier_homes(workspace, kept, tool) for tool in TOOLS)
     if not linted and not typed:

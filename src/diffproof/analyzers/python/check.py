@@ -1,16 +1,21 @@
 """Report the Python bugs that a change introduces, in touched and untouched files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.python import diagnose, mirror
 from diffproof.analyzers.python.modules import SUFFIXES, Modules
-from diffproof.analyzers.python.tools import TOOLS
+from diffproof.analyzers.python.tools import TOOLS, Diagnostic
+from diffproof.core.change import FileChange
 from diffproof.core.review import Analysis
 from diffproof.workspace.bodies import reached_by
 
-# With no more files than this, ty starts on the edits at once. With more, a second run for the
-# code that uses them is all but certain, and one run for both is quicker.
+if TYPE_CHECKING:
+    from diffproof.analyzers.python.interface import Altered
+
+# With no more files than this, ty starts on them at once. With more, a second run for the code
+# that uses them is all but certain, and one run for both is quicker.
 FEW_FILES = 4
 
 
@@ -20,62 +25,91 @@ def run(job: Job) -> Analysis:
 
 def start(job: Job) -> Callable[[], Analysis]:
     """Set the tools going. The function returned does the rest."""
-    workspace = job.workspace
-    enabled = [tool for tool in TOOLS if tool not in job.settings.disabled_tools]
-    # Of a file that a patch only modifies, too little is known.
-    unknown = {file.path for file in workspace.change.files if file.partial and file.old_path}
     files = [
         file
-        for file in workspace.change.files
+        for file in job.workspace.change.files
         if (file.path.endswith(SUFFIXES) or (file.old_path or "").endswith(SUFFIXES))
         and file.content == "text"
-        and file.path not in unknown
+        and not _is_unknown(file)
     ]
-    if not files or not enabled:
+    if not files or set(TOOLS) <= set(job.settings.disabled_tools):
         return Analysis
-    kept = [file for file in files if file.status != "deleted" and file.path.endswith(SUFFIXES)]
-    skipped = {file.path for file in kept if file.skip}
-    edits = {file.path: reached_by(file.additions) for file in kept if not file.skip}
-    head, typing = Modules(workspace.head), "ty" in enabled
-    early = mirror.around(head, edits if typing and len(files) <= FEW_FILES else {}, (), unknown)
-    in_early = diagnose.type_check(head, early)
-    linting = diagnose.lint(head.tree, edits if "ruff" in enabled else ())
+    check = _Check(job, files)
+    if len(files) <= FEW_FILES:
+        check.type_check(check.edits)
+        return check.finish
+    check.follow_uses()
+    return check.report
 
-    # Loaded while the tools run.
-    from diffproof.analyzers.python import interface
-    from diffproof.analyzers.python.causes import Causes
-    from diffproof.analyzers.python.users import still_to_check, users_of
 
-    users, lints = users_of(head, interface.alterations(workspace, files), edits), linting()
+def _is_unknown(file: FileChange) -> bool:
+    """Of a file that a patch only modifies, too little is known."""
+    return file.partial and bool(file.old_path)
 
-    def beyond(done: mirror.Mirror) -> mirror.Mirror:
-        focus = still_to_check(head.tree, edits, users, lints, done) if typing else {}
-        focus = {path: lines for path, lines in focus.items() if path not in skipped}
-        return mirror.around(head, focus, edits if focus else (), unknown)
 
-    late = beyond(early)
-    if not late.infer and not early.hollow:
-        # There is too much for ty to infer results, but the edits alone may be little enough.
-        alone = mirror.around(head, edits, (), unknown)
-        if alone.infer:
-            early, in_early, late = alone, diagnose.type_check(head, alone), beyond(alone)
-    in_late = diagnose.type_check(head, late)
-    used = {"ruff": "ruff" in enabled and edits, "ty": early.hollow or late.hollow}
-    ran = tuple(tool for tool in TOOLS if used[tool])
+class _Check:
+    def __init__(self, job: Job, files: Sequence[FileChange]) -> None:
+        self._job, self._files, self._head = job, files, Modules(job.workspace.head)
+        kept = [f for f in files if f.status != "deleted" and f.path.endswith(SUFFIXES)]
+        self.edits = {file.path: reached_by(file.additions) for file in kept if not file.skip}
+        self._skipped = {file.path for file in kept if file.skip}
+        self._unknown = {file.path for file in job.workspace.change.files if _is_unknown(file)}
+        self._linted = {} if "ruff" in job.settings.disabled_tools else self.edits
+        self._linting = diagnose.lint(self._head.tree, self._linted)
+        self._runs: list[tuple[mirror.Mirror, diagnose.Pending]] = []
+        self._altered: list[Altered] = []
 
-    def finish() -> Analysis:
-        causes = Causes(workspace, users.altered)
-        first = list(filter(causes.concern, lints + in_early()))
-        seen = {(found.path, found.line, found.rule) for found in first}
-        unseen = (f for f in in_late() if (f.path, f.line, f.rule) not in seen)
-        second = list(filter(causes.concern, unseen))
-        if not first and not second:
+    def type_check(self, focus: mirror.Focus) -> None:
+        self._begin(self._mirror(focus))
+
+    def finish(self) -> Analysis:
+        self.follow_uses()
+        return self.report()
+
+    def follow_uses(self) -> None:
+        """Start ty on all that it has not seen."""
+        from diffproof.analyzers.python import interface
+        from diffproof.analyzers.python.users import still_to_check, users_of
+
+        altered = interface.alterations(self._job.workspace, self._files)
+        users, lints = users_of(self._head, altered, self.edits), self._linting()
+
+        def rest() -> mirror.Mirror:
+            done = self._runs[0][0].hollow if self._runs else {}
+            return self._mirror(still_to_check(self._head.tree, self.edits, users, lints, done))
+
+        seen = rest()
+        # With too much for ty to infer results, the edits alone may be little enough.
+        if not seen.infer and not self._runs and (alone := self._mirror(self.edits)).infer:
+            self._begin(alone)
+            seen = rest()
+        self._begin(seen)
+        self._altered = users.altered
+
+    def _mirror(self, focus: mirror.Focus) -> mirror.Mirror:
+        typing = "ty" not in self._job.settings.disabled_tools
+        wanted = {p: lines for p, lines in focus.items() if typing and p not in self._skipped}
+        return mirror.around(self._head, wanted, self.edits if wanted else (), self._unknown)
+
+    def _begin(self, seen: mirror.Mirror) -> None:
+        self._runs.append((seen, diagnose.type_check(self._head, seen)))
+
+    def report(self) -> Analysis:
+        from diffproof.analyzers.python.causes import Causes
+
+        job, lints = self._job, self._linting()
+        causes = Causes(job.workspace, self._altered)
+        runs: list[tuple[mirror.Mirror, list[Diagnostic]]] = []
+        for seen, waiting in self._runs:
+            known = {(f.path, f.line, f.rule) for _, found in runs for f in found}
+            fresh = (f for f in lints + waiting() if (f.path, f.line, f.rule) not in known)
+            runs.append((seen, list(filter(causes.concern, fresh))))
+        used = {"ruff": bool(self._linted), "ty": any(seen.hollow for seen, _ in runs)}
+        ran = tuple(tool for tool in TOOLS if used[tool])
+        if not any(found for _, found in runs):
             return Analysis(tools=ran)
         from diffproof.analyzers.python import candidates, report
 
-        runs = [candidates.Run(early, first), candidates.Run(late, second)]
-        worthy = candidates.chosen(job, head, causes, runs)
+        worthy = candidates.chosen(job, self._head, causes, runs)
         before = candidates.at_base(job, worthy, runs)
-        return report.analysis(workspace, causes, worthy, before, ran)
-
-    return finish
+        return report.analysis(job.workspace, causes, worthy, before, ran)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from diffproof.analyzers.python.modules import WORD, imports_in, location_of
 from diffproof.core.change import FileChange
+from diffproof.workspace.bodies import is_test_case
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
 
@@ -62,7 +63,8 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
             name = basename(location_of(file.old_path))
             found.append(Altered(name, "", file.path, 1, file.old_path, removed=True))
         if file.status != "deleted" and file.hunks:
-            found += _in_file(workspace, file, file.old_path)
+            inside = _in_file(workspace, file, file.old_path)
+            found += (each for each in inside if not is_test_case(file.path, each.name))
     return found
 
 

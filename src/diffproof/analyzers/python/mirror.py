@@ -69,8 +69,12 @@ def _spare(tree: Tree, path: str, lines: Sequence[int] | None, infer: bool) -> l
         body
         for body in tree.bodies(path)
         if not body.holds(lines)
-        if is_test_case(path, body) or ((body.annotated or not infer) and "yield" not in body.text)
+        if is_test_case(path, body.name) or not _tells_result(body, infer)
     ]
+
+
+def _tells_result(body: Body, infer: bool) -> bool:
+    return "yield" in body.text or (infer and not body.annotated)
 
 
 def _needed(

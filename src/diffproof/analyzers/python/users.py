@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.mirror import Focus, Mirror
+from diffproof.analyzers.python.mirror import Focus
 from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules, import_lines
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.limits import MAX_SOURCE_BYTES
-from diffproof.workspace.bodies import is_test_case
+from diffproof.workspace.bodies import Body, is_test_case
 from diffproof.workspace.tree import Tree, any_of
 
 # More files than this mention a name by chance, so they must also mention where it lives.
@@ -51,9 +51,12 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
 
 
 def still_to_check(
-    head: Tree, edits: Lines, users: Users, lints: Sequence[Diagnostic], done: Mirror
+    head: Tree, edits: Lines, users: Users, lints: Sequence[Diagnostic], done: dict[str, list[Body]]
 ) -> Focus:
-    """The edits, the uses and ruff's undefined names, as far as ty has not been shown them."""
+    """The edits, the uses and ruff's undefined names, as far as ty has not been shown them.
+
+    `done` has the files that it has checked, each with the bodies that were left out.
+    """
     paths = edits | users.lines
     lines = {path: {*edits.get(path, ()), *users.lines.get(path, ())} for path in paths}
     for found in lints:
@@ -66,8 +69,7 @@ def still_to_check(
     return {
         path: numbers
         for path, numbers in focus.items()
-        if path not in done.hollow
-        or any(numbers is None or body.holds(numbers) for body in done.hollow[path])
+        if path not in done or any(numbers is None or body.holds(numbers) for body in done[path])
     }
 
 
@@ -75,7 +77,7 @@ def _may_spread(head: Tree, path: str, uses: list[int]) -> bool:
     """Outside an import or a test case, a use may hand a value to any function of its file."""
     if not uses:
         return False
-    cases = (body for body in head.bodies(path) if is_test_case(path, body))
+    cases = (body for body in head.bodies(path) if is_test_case(path, body.name))
     contained = {number for body in cases for number in body.lines[:-1]}
     return bool(set(uses) - contained - import_lines(head.text(path) or ""))
 

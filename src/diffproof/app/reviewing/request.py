@@ -1,7 +1,8 @@
 """Everything that one review works from."""
 
+import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,6 @@ from diffproof.core.change import Target
 from diffproof.core.chat import Models
 from diffproof.core.events import Emit, discard
 from diffproof.core.settings import Settings
-from diffproof.workspace import threads
 from diffproof.workspace.cache import Cache
 from diffproof.workspace.exclusions import Exclusions, with_skips
 from diffproof.workspace.opening import Workspace, open_workspace
@@ -34,13 +34,17 @@ class Request(Struct, frozen=True, kw_only=True):
     settings: Settings
     mode: str
     exclusions: Exclusions
-    survey: "Survey"
+    surveying: Callable[[], "Survey"]
     cache: Cache
     models: Models | None  # None when nothing in this review calls for one.
     notices: tuple[str, ...]
     recorder: Recorder
     emit: Emit
     started: float
+
+    @property
+    def survey(self) -> "Survey":
+        return self.surveying()
 
     def job(self) -> Job:
         hurried = self.mode == "quick" and self.target.kind == "staged"
@@ -50,7 +54,7 @@ class Request(Struct, frozen=True, kw_only=True):
     def about(self, workspace: Workspace) -> "Request":
         """The same policy and budget for another change in the same repository."""
         judged = with_skips(workspace, self.exclusions)
-        return replace(self, workspace=judged, survey=_survey(judged, self.exclusions))
+        return replace(self, workspace=judged, surveying=_survey(judged, self.exclusions))
 
 
 @contextmanager
@@ -59,7 +63,6 @@ def prepare(
 ) -> Iterator[Request]:
     """Pin the revisions, read the change and resolve the policy."""
     started = time.monotonic()
-    threads.preload("diffproof.impact.survey")
     with ExitStack() as stack:
         opened = stack.enter_context(open_workspace(folder, target))
         config = configuration.load(opened.policy, opened.repository, options)
@@ -80,7 +83,7 @@ def prepare(
             settings=settings,
             mode=mode,
             exclusions=exclusions,
-            survey=_survey(workspace, exclusions),
+            surveying=_survey(workspace, exclusions),
             cache=cache,
             models=models,
             notices=config.notices + ((NO_MODEL,) if fell_back else ()),
@@ -90,7 +93,12 @@ def prepare(
         )
 
 
-def _survey(workspace: Workspace, exclusions: Exclusions) -> "Survey":
-    from diffproof.impact.survey import Survey
+def _survey(workspace: Workspace, exclusions: Exclusions) -> Callable[[], "Survey"]:
+    """Its code is loaded when it is first wanted, by which time the tools are running."""
 
-    return Survey(workspace, exclusions.reason)
+    def make() -> "Survey":
+        from diffproof.impact.survey import Survey
+
+        return Survey(workspace, exclusions.reason)
+
+    return functools.cache(make)
