@@ -48,7 +48,7 @@ def once(argv, cwd, says, codes=(0,), env=None):
         check=False,
     )
     right = done.returncode in codes and re.search(says, done.stderr)
-    assert right and "Traceback" not in done.stderr, (
+    assert right and "Traceback (most recent" not in done.stderr, (
         f"{argv} exited {done.returncode}, and should say {says!r}:\n{done.stderr[-3000:]}"
     )
     return Timing(*map(float, done.stdout.split()))
