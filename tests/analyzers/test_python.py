@@ -458,3 +458,13 @@ def test_a_function_that_became_async_is_followed_to_its_call(repo, path, user, 
     assert [(f.path, f.line, f.title) for f in analysis.findings] == [
         (path, 4, "Coroutine is not awaited")
     ]
+
+
+def test_a_stub_without_a_constructor_says_nothing_of_its_arguments(repo):
+    base = {"box.py": BOX, "box.pyi": "class Box: ...\n"}
+    assert not analyse(repo, base, {"a.py": "from box import Box\nBox(a=1)\n"}).findings
+
+
+def test_an_example_may_show_an_expression_for_its_own_sake(repo):
+    head = dict.fromkeys(["typing-examples/a.py", "app/a.py"], "a = 1\na.real\n")
+    assert places(analyse(repo, {}, head)) == [("app/a.py", 2)]

@@ -13,7 +13,7 @@ TEST = (
 TEST_AFFIX = r"^test_|(_tests?|Tests?|_spec)$"
 FIXTURE = r"(?i)(^|[/_-])(fixtures?|test[_-]?(data|cases)|snapshots?|golden|corpus|cassettes)_*/"
 EXAMPLE = (
-    r"(?i)(^|/)(docs?|examples?|samples?|demos?|playground)/|[._-](example|sample|template|dist)(\.\w+)?$"
+    r"(?i)(^|/)(docs?|(\w+[-_])?examples|example|samples?|demos?|playground)/|[._-](example|sample|template|dist)(\.\w+)?$"
     r"|\.(mdx?|rst|adoc)$"
 )
 TOOLING = (

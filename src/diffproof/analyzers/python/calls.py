@@ -103,6 +103,7 @@ class Callees:
             name == owner
             or (
                 each.decorators <= UNDERSTOOD
+                and not each.path.endswith(".pyi")  # A stub may leave its constructor out.
                 and all(self._is_plain(base, each.path, owner, depth + 1) for base in each.bases)
             )
             for each in meant

@@ -5,7 +5,7 @@ import re
 from diffproof.analyzers.python.causes import Causes
 from diffproof.analyzers.python.rules import Verdict
 from diffproof.analyzers.python.tools import Diagnostic
-from diffproof.core.path_kinds import is_test
+from diffproof.core.path_kinds import is_example, is_test
 from diffproof.workspace.tree import Tree
 
 REDEFINED = "ruff/redefined-while-unused"
@@ -22,7 +22,7 @@ def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:
     lines = head.lines(found.path)
     line = lines[found.line - 1]
     if found.rule == "ruff/useless-expression":
-        if DELIBERATE.fullmatch(line) or is_test(found.path):
+        if DELIBERATE.fullmatch(line) or is_test(found.path) or is_example(found.path):
             return None
         # In a function, reading a property for its effect is common.
         running = any(node.kind() == "function_definition" for node in causes.around(found))
