@@ -468,3 +468,9 @@ def test_a_stub_without_a_constructor_says_nothing_of_its_arguments(repo):
 def test_an_example_may_show_an_expression_for_its_own_sake(repo):
     head = dict.fromkeys(["typing-examples/a.py", "app/a.py"], "a = 1\na.real\n")
     assert places(analyse(repo, {}, head)) == [("app/a.py", 2)]
+
+
+@pytest.mark.parametrize("folder", ["snapshots", "corpus", "templates", "fixtures"])
+def test_a_products_own_folder_is_not_taken_for_test_data(repo, folder):
+    path = f"app/{folder}/a.py"
+    assert places(analyse(repo, {}, {path: "print(absent)\n"})) == [(path, 1)]

@@ -124,3 +124,8 @@ def test_taking_off_a_decorator_leaves_the_signature_as_it_was(survey):
     function = "def total(items):\n    return sum(items)\n"
     found = survey({"a.py": f"import b\n@b.retry\n{function}"}, {"a.py": f"import b\n{function}"})
     assert [(each.name, each.how) for each in found.altered()] == [("total", "body changed")]
+
+
+def test_a_products_folder_of_snapshots_is_source(survey):
+    found = survey({"app/snapshots/a.py": "def take(): ...\n"}, {"app/snapshots/a.py": "\n"})
+    assert [(each.name, each.how) for each in found.altered()] == [("take", "removed")]

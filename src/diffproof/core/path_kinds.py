@@ -10,6 +10,7 @@ TEST = (
     r"|(Tests?|IT)\.(java|kt|cs|scala|swift|php|groovy)$"
     r"|(^|/)[a-z]{3,}(?<!con)(?<!pro)[Tt]ests?/"  # httptest/, androidTest/
 )
+TEST_DATA = r"(?i)(^|/)test[_-]?(data|cases)/"
 TEST_AFFIX = r"^test_|(_tests?|Tests?|_spec)$"
 FIXTURE = r"(?i)(^|[/_-])(fixtures?|test[_-]?(data|cases)|snapshots?|golden|corpus|cassettes)_*/"
 EXAMPLE = (
@@ -36,6 +37,11 @@ def is_fixture(path: str) -> bool:
 def is_test(path: str) -> bool:
     """A test or a benchmark, or code or data that only they use."""
     return re.search(TEST, path) is not None or is_fixture(path)
+
+
+def is_among_tests(path: str) -> bool:
+    """The same, but not for a folder such as `snapshots/`, which a product may have too."""
+    return bool(re.search(TEST, path) or re.search(TEST_DATA, path))
 
 
 def subject(path: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Literal
 
-from diffproof.core.path_kinds import is_test
+from diffproof.core.path_kinds import is_among_tests
 from diffproof.impact import text
 from diffproof.impact.languages import language
 
@@ -30,7 +30,9 @@ RELATIVE = re.compile(r"""["'](\.\.?(?:/[^"']*)?)["']|from (\.+)([\w.]*) import"
 def role(path: str) -> Role:
     if RECORD.search(path):
         return "record"
-    return "test" if is_test(path) else "docs" if DOCS.search(path) else "source"
+    if is_among_tests(path) or "/fixtures/" in f"/{path}":
+        return "test"
+    return "docs" if DOCS.search(path) else "source"
 
 
 def is_test_support(path: str) -> bool:

@@ -10,7 +10,7 @@ from diffproof.analyzers.ignored import ignored_by_git, links
 from diffproof.analyzers.python.modules import MANIFESTS, ancestors
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
-from diffproof.core.path_kinds import is_fixture, is_test
+from diffproof.core.path_kinds import is_among_tests, is_fixture
 from diffproof.workspace.opening import Workspace
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Intent:
         untyped, whole_file = self._comments(found.path)
         lines = ""
         # Tests are wrong on purpose, and running them shows if one is wrong by mistake.
-        believed = not self._workspace.untrusted or is_test(found.path)
+        believed = not self._workspace.untrusted or is_among_tests(found.path)
         if believed if written else rule.kind == "type":
             head = self._workspace.head
             lines = "\n".join(head.lines(found.path)[found.line - 1 : found.end_line])

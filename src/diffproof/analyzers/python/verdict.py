@@ -15,7 +15,7 @@ from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.typos import Typos
 from diffproof.analyzers.python.unbound import surely_unbound
-from diffproof.core.path_kinds import is_test
+from diffproof.core.path_kinds import is_among_tests, is_test
 from diffproof.workspace.opening import Workspace
 
 # Code that makes names as it runs.
@@ -53,7 +53,8 @@ class Judge:
         if found.rule == SYNTAX:
             return "lead" if specimen else "sure"
         # A fixture that is run after all can still be broken by a change to another file.
-        if specimen and not (cause and cause.path != found.path):
+        unrun = specimen and (is_among_tests(found.path) or "{{" in found.path)
+        if unrun and not (cause and cause.path != found.path):
             return None
         kind, written = RULES[found.rule].kind, self._causes.written(found)
         verdict = "sure" if unawaited(found) else self._by_kind(found, cause)
