@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diffproof.workspace.bodies import bodies_in, hollowed, reached_by
+from diffproof.workspace.bodies import bodies_in, hollowed, reached_by, stripped
 
 STATEMENTS = [
     "    a = 1",
@@ -61,7 +61,17 @@ def outline(text):
 
 @given(modules())
 def test_a_hollowed_file_defines_the_same_on_the_same_lines(text):
-    assert outline(hollowed(text, bodies_in(text))) == outline(text)
+    spare = [body for body in bodies_in(text) if not body.defines]
+    assert outline(hollowed(text, spare)) == outline(text)
+
+
+@given(modules())
+def test_a_stripped_file_keeps_its_statements_and_plain_attributes(text):
+    (statements, fields), (kept, kept_fields) = map(
+        outline, (text, stripped(text, bodies_in(text)))
+    )
+    assert kept == statements
+    assert {field for field in fields if field[0] == "field"} <= {*kept_fields} <= {*fields}
 
 
 @given(st.text("def(): \n\"'#\\x", max_size=60))
@@ -87,8 +97,9 @@ def test_an_edit_reaches_a_function_as_far_as_the_next_statement(edit, held):
 
 
 @pytest.mark.parametrize("body", ["global a; a = 1", "klass.a = 1", "klass.a: int"])
-def test_a_body_that_defines_something_outside_stays(body):
-    assert not list(bodies_in(f"class C:\n    def f(klass):\n        {body}\n"))
+def test_a_body_may_define_something_outside(body):
+    (found,) = bodies_in(f"class C:\n    def f(klass):\n        {body}\n")
+    assert found.defines
 
 
 @pytest.mark.parametrize("piece", ['\\"', "\ndef f(", "\ndef f()", "self.a,", "\n", " ", '"""\\'])

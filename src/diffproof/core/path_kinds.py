@@ -11,6 +11,7 @@ TEST = (
     r"|(^|/)[a-z]{3,}(?<!con)(?<!pro)[Tt]ests?/"  # httptest/, androidTest/
 )
 TEST_DATA = r"(?i)(^|/)test[_-]?(data|cases)/"
+TEST_MODULE = r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"
 TEST_AFFIX = r"^test_|(_tests?|Tests?|_spec)$"
 FIXTURE = r"(?i)(^|[/_-])(fixtures?|test[_-]?(data|cases)|snapshots?|golden|corpus|cassettes)_*/"
 EXAMPLE = (
@@ -42,6 +43,16 @@ def is_test(path: str) -> bool:
 def is_among_tests(path: str) -> bool:
     """The same, but not for a folder such as `snapshots/`, which a product may have too."""
     return bool(re.search(TEST, path) or re.search(TEST_DATA, path))
+
+
+def is_test_case(path: str, name: str) -> bool:
+    """A Python function that only the test runner calls."""
+    return name.startswith("test") and not name[4:5].islower() and _is_test_module(path)
+
+
+@lru_cache(maxsize=65536)
+def _is_test_module(path: str) -> bool:
+    return re.search(TEST_MODULE, path) is not None
 
 
 def subject(path: str) -> str:

@@ -28,9 +28,13 @@ ASSIGNED = re.compile(
     r"self\.\w++(?:\s*+(?:=(?!=)|: *+\S)| *+[,)\]](?:\\\n|[^\n=]){0,200}+=(?!=)"
     r"|[^=(]{0,400}+(?:(?<=[)\]])|(?<=[)\]] ))=(?!=))"
 )
-BOUND = re.compile(r"\b(?:for|as)\b(?:[\s(\[*]*+[\w.]++[)\]]*+,){0,20}?[\s(\[*]*+self\.")
-TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
-TEST_CASE = re.compile(r"test(?![a-z])")
+# One for each word, since an expression that starts with a literal is found far sooner.
+BOUND = [
+    re.compile(rf"{word}\b(?<!\w{word})(?:[\s(\[*]*+[\w.]++[)\]]*+,){{0,20}}?[\s(\[*]*+self\.")
+    for word in ("for", "as")
+]
+# An attribute that a statement plainly assigns. The comma shows that it is one of several.
+FIELD = re.compile(r"self\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(,)[\w., ]*=(?!=))")
 NEXT_DEFINITIONS = ("def ", "async def ", "class ", "@")
 UNKNOWN_RESULT = 'return eval("")'
 
@@ -43,6 +47,7 @@ class Body(NamedTuple):
     text: str
     indent: str  # Of `def`.
     annotated: bool  # The function declares its result.
+    defines: bool  # It may assign an attribute or a global.
 
     def holds(self, lines: Sequence[int]) -> bool:
         """Whether any of some sorted lines is here."""
@@ -57,29 +62,23 @@ def reached_by(edits: Iterable[range]) -> list[int]:
     return sorted(line for edit in edits for line in (*edit, edit.stop))
 
 
-def is_test_case(path: str, name: str) -> bool:
-    """Only the test runner calls one."""
-    return bool(TEST_CASE.match(name) and TEST_MODULE.search(path))
-
-
 def bodies_in(text: str) -> Iterator[Body]:
-    """Those of the outermost functions that define nothing outside themselves. In doubt, none."""
+    """Those of the outermost functions. In doubt, none."""
     if "\r" in text:
         return
     line, position = 1, 0
     for found in FUNCTION.finditer(text):
-        body = found["body"]
-        if (
-            body
-            and _is_whole(body, text[found.end() : found.end() + 40])
-            and not _defines(body, found["indent"] and found["first"])
-        ):
-            line += text.count("\n", position, found.start())
-            position = found.start()
-            lines = range(line + 1, line + found[0].count("\n") + 2)
-            name, indent, result = found.group("name", "indent", "result")
+        if not found.lastindex:
+            continue
+        name, indent, first, result, body = found.group("name", "indent", "first", "result", "body")
+        start, end = found.span()
+        if _is_whole(body, text[end : end + 40]):
+            line += text.count("\n", position, start)
+            position = start
+            lines = range(line + 1, line + text.count("\n", start, end) + 2)
             places = found.end("name"), found.start("body")
-            yield Body(name, lines, *places, body, indent, "->" in result)
+            defines = _defines(body, indent and first)
+            yield Body(name, lines, *places, body, indent, "->" in result, defines)
 
 
 def _is_whole(body: str, following: str) -> bool:
@@ -94,25 +93,39 @@ def _defines(body: str, receiver: str) -> bool:
         body = body.replace(f"{receiver}.", "self.")
     if "global " in body or "nonlocal " in body:
         return True
-    binds = "self." in body and ("for" in body or " as" in body)
-    return bool(ASSIGNED.search(body) or (binds and BOUND.search(body)))
+    return "self." in body and any(each.search(body) for each in (ASSIGNED, *BOUND))
 
 
 def hollowed(text: str, bodies: Iterable[Body]) -> str:
     """Each of these bodies gives way to one statement, which stands on its last line."""
-    return _cut(text, ((body.start, "", body, UNKNOWN_RESULT) for body in bodies))
+    return _cut(text, ((body.start, _only(UNKNOWN_RESULT, body), body) for body in bodies))
 
 
 def stripped(text: str, bodies: Iterable[Body]) -> str:
-    """The same, but of each function only the name is left."""
-    return _cut(text, ((body.after_name, "():", body, "0") for body in bodies))
+    """Of each function only the name is left, and the attributes that it assigns."""
+    return _cut(text, ((body.after_name, _remains(text, body), body) for body in bodies))
 
 
-def _cut(text: str, cuts: Iterable[tuple[int, str, Body, str]]) -> str:
+def _only(statement: str, body: Body) -> str:
+    return "\n" * body.text.count("\n") + f"{body.indent} {statement}"
+
+
+def _remains(text: str, body: Body) -> str:
+    heading = "():" + "\n" * text.count("\n", body.after_name, body.start)
+    if not body.defines:
+        return heading + _only("0", body)
+    lines = [_fields(line, body.indent) for line in body.text.split("\n")]
+    return heading + "\n".join(lines[:-1]) + "\n" + (lines[-1] or f"{body.indent} 0")
+
+
+def _fields(line: str, indent: str) -> str:
+    found = FIELD.findall(line) if "self." in line else ()
+    return f"{indent} " + ";".join(f"self.{n}{comma}=0" for n, comma in found) if found else ""
+
+
+def _cut(text: str, cuts: Iterable[tuple[int, str, Body]]) -> str:
     pieces, position = [], 0
-    for start, opening, body, statement in cuts:
-        end = body.start + len(body.text)
-        blank = "\n" * text.count("\n", start, end)
-        pieces += [text[position:start], opening, blank, body.indent, " ", statement]
-        position = end
+    for start, remains, body in cuts:
+        pieces += [text[position:start], remains]
+        position = body.start + len(body.text)
     return "".join([*pieces, text[position:]])

@@ -37,6 +37,11 @@ def unawaited(found: Diagnostic) -> bool:
     return any(map(_is_one_bracket, types)) and "argument-type" not in found.rule
 
 
+def assigned_in(line: str) -> set[str]:
+    target, equals, _ = line.partition(" = ")
+    return set(WORD.findall(target)) - {"self"} if equals else set()
+
+
 def _is_one_bracket(text: str) -> bool:
     """`[a | b]` is, and `[a] | b` is not."""
     return all(accumulate((letter == "[") - (letter == "]") for letter in text[:-1]))
@@ -144,7 +149,6 @@ class Causes:
         words = WORD.findall(" ".join(lines[found.line - 1 : found.end_line]))
         own = set(words)
         for line in reversed(lines[max(0, found.line - 1 - look_back) : found.line - 1]):
-            target, equals, value = line.partition(" = ")
-            if equals and own.intersection(WORD.findall(target)) - {"self"}:
-                words += WORD.findall(value)
+            if own & assigned_in(line):
+                words += WORD.findall(line.partition(" = ")[2])
         return words

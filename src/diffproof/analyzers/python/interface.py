@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from diffproof.analyzers.python.modules import WORD, imports_in, location_of
 from diffproof.core.change import FileChange
-from diffproof.workspace.bodies import is_test_case
+from diffproof.core.path_kinds import is_test_case
+from diffproof.workspace.bodies import FIELD
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
 
@@ -19,9 +20,10 @@ TRANSPARENT = {
     *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
     *("try_statement", "except_clause", "finally_clause", "expression_statement"),
 }
-FIELD = re.compile(r"self\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|,[\w., ]*=(?!=))")
 EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
 RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
+
+Form = Literal["value", "function", "class"]  # What is imported may be a class.
 
 
 class Altered(NamedTuple):
@@ -32,6 +34,7 @@ class Altered(NamedTuple):
     old_path: str
     removed: bool
     imported: bool = False  # Its module only imported it.
+    form: Form = "value"  # At head.
 
     @property
     def module(self) -> str:
@@ -47,6 +50,7 @@ class Altered(NamedTuple):
 class Definition(NamedTuple):
     lines: range
     shape: object  # Users may break when this differs. Of a function, its whole text.
+    form: Form = "value"
     imported: bool = False
     function: "SgNode | None" = None
 
@@ -69,8 +73,8 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
 
 
 def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
-    before = _outline(workspace.base.sketch(old_path, file.removals))
-    after = _outline(workspace.head.sketch(file.path, file.additions))
+    before = _outline(workspace.base.sketch(old_path, file.removals, cases=False))
+    after = _outline(workspace.head.sketch(file.path, file.additions, cases=False))
     for (owner, name), old in before.items():
         new = after.get((owner, name))
         if not new:
@@ -81,7 +85,7 @@ def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[
                 max(h.new_start, new.lines[0]) for h in file.hunks if h.new_end > new.lines[0]
             )
             line = min(next(written, new.lines[0]), new.lines[-1])
-            yield Altered(name, owner, file.path, line, old_path, False, new.imported)
+            yield Altered(name, owner, file.path, line, old_path, False, new.imported, new.form)
     for (owner, name), new in after.items():
         if (owner, name) not in before and ("", owner) in before and _binds(name, new):
             yield Altered("__init__", owner, file.path, new.lines[0], old_path, removed=False)
@@ -142,7 +146,7 @@ def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str],
             for each in imports_in(text):
                 line = places.get(each.bound, first)
                 name = each.dotted if each.bound == "*" else each.bound
-                yield (owner, name), Definition(range(line, line + 1), each, imported=True)
+                yield (owner, name), Definition(range(line, line + 1), each, "class", True)
         elif kind == "assignment" and (target := node.field("left")):
             annotation = node.field("type")
             shape = f":{annotation.text()}{bool(node.field('right'))}" if annotation else ""
@@ -161,12 +165,12 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
         return
     lines = lines_of(node)
     if node.kind() == "class_definition":
-        yield (owner, name.text()), Definition(lines, _header(whole))
+        yield (owner, name.text()), Definition(lines, _header(whole), "class")
         first = lines_of(body)[0]
         for offset, line in reversed(list(enumerate(body.text().split("\n")))):
-            for field in FIELD.findall(line) if "self." in line else ():
+            for field, _ in FIELD.findall(line) if "self." in line else ():
                 at = range(first + offset, first + offset + 1)
                 yield (name.text(), field), Definition(at, "")
         yield from _definitions(body, name.text())
     else:
-        yield (owner, name.text()), Definition(lines, whole.text(), function=whole)
+        yield (owner, name.text()), Definition(lines, whole.text(), "function", function=whole)

@@ -12,9 +12,10 @@ from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
 
-from diffproof.analyzers.python.modules import WORD, Import, Modules, ancestors
+from diffproof.analyzers.python.modules import WORD, Modules, ancestors
 from diffproof.core.limits import MB
-from diffproof.workspace.bodies import Body, hollowed, is_test_case
+from diffproof.core.path_kinds import is_test_case
+from diffproof.workspace.bodies import Body, hollowed
 from diffproof.workspace.scratch import Scratch
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
@@ -68,7 +69,7 @@ def _spare(tree: Tree, path: str, lines: Sequence[int] | None, infer: bool) -> l
     return [
         body
         for body in tree.bodies(path)
-        if not body.holds(lines)
+        if not body.defines and not body.holds(lines)
         if is_test_case(path, body.name) or not _tells_result(body, infer)
     ]
 
@@ -97,17 +98,9 @@ def _needed(
             packages = set(ancestors(path)) - homes
             homes |= packages
             reached.update(file for home in packages for file in modules.files_at.get(home, ()))
-            reached.update(file for each in imports for file in _files(modules, path, each))
+            reached.update(file for each in imports for file in modules.files_of(path, each))
         pending = reached - found
     return found
-
-
-def _files(modules: Modules, importer: str, imported: Import) -> list[str]:
-    location = modules.locate(importer, imported.module)
-    if location is None:
-        return []
-    inner = f"{location}/{imported.name}".lstrip("/")
-    return [*modules.files_at.get(location, ()), *modules.files_at.get(inner, ())]
 
 
 def batches(

@@ -104,6 +104,14 @@ class Modules:
         root = self.root_of(importer, module)
         return None if root is None else join(root, name.replace(".", "/"))
 
+    def files_of(self, importer: str, imported: Import) -> list[str]:
+        """Those that an import reads."""
+        location = self.locate(importer, imported.module)
+        if location is None:
+            return []
+        inner = f"{location}/{imported.name}".lstrip("/")
+        return [*self.files_at.get(location, ()), *self.files_at.get(inner, ())]
+
     def root_of(self, importer: str, module: str) -> str | None:
         return self._root(importer.rpartition("/")[0], module)
 

@@ -2,30 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.mirror import Focus
-from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules, import_lines
-from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
 from diffproof.core.limits import MAX_SOURCE_BYTES
-from diffproof.workspace.bodies import Body, is_test_case
+from diffproof.core.path_kinds import is_among_tests
 from diffproof.workspace.tree import Tree, any_of
 
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
+CALLED_AS_OWNER = ("__init__", "__new__", "__call__")
 
 Lines = dict[str, list[int]]  # By path.
 
 
 class Users(NamedTuple):
     lines: Lines  # That may mean something altered.
+    lending: Lines  # Those of them that may hand it to other code.
     altered: list[Altered]  # With aliases and subclasses.
 
 
 def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]) -> Users:
     lines: Lines = defaultdict(list)
+    lending: Lines = defaultdict(list)
+    in_sight = cache(partial(_tests_in_sight, head))
     known, fresh = list(altered), list(altered)
     for _ in range(MAX_HOPS):
         if not fresh:
@@ -37,9 +40,14 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
             if len(paths) > COMMON or _is_lent(each):
                 paths &= {*mentions[each.module], *mentions[each.owner], *changed}
             head.tree.load(paths)
+            # No product imports its tests, so what they define is known to few files.
+            if each.owner and is_among_tests(each.path):
+                paths = {path for path in paths if each.path in in_sight(path)}
             found = {p: _uses(head, each, p, mentions[each.handle][p]) for p in paths}
             for path in filter(found.get, found):
+                text = head.tree.lines(path)
                 lines[path] += found[path]
+                lending[path] += (n for n in found[path] if _may_lend(each, text[n - 1]))
             following += [
                 each._replace(owner=name) if each.owner else each._replace(name=name)
                 for path, name in passed_on[each.handle]
@@ -47,39 +55,27 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
             ]
         fresh = sorted(set(following) - set(known))
         known += fresh
-    return Users(dict(lines), known)
+    return Users(dict(lines), dict(lending), known)
 
 
-def still_to_check(
-    head: Tree, edits: Lines, users: Users, lints: Sequence[Diagnostic], done: dict[str, list[Body]]
-) -> Focus:
-    """The edits, the uses and ruff's undefined names, as far as ty has not been shown them.
-
-    `done` has the files that it has checked, each with the bodies that were left out.
-    """
-    paths = edits | users.lines
-    lines = {path: {*edits.get(path, ()), *users.lines.get(path, ())} for path in paths}
-    for found in lints:
-        if found.rule == "ruff/undefined-name":
-            lines[found.path].add(found.line)
-    focus = {
-        path: None if _may_spread(head, path, users.lines.get(path, [])) else sorted(numbers)
-        for path, numbers in lines.items()
-    }
-    return {
-        path: numbers
-        for path, numbers in focus.items()
-        if path not in done or any(numbers is None or body.holds(numbers) for body in done[path])
-    }
+def _may_lend(altered: Altered, line: str) -> bool:
+    """Whether a line may give it another name, by which ty would still know what is called."""
+    if altered.name != altered.handle:
+        return altered.name in CALLED_AS_OWNER or altered.name.endswith("*")
+    if altered.form == "function":
+        return line.count(altered.name) > line.count(f"{altered.name}(")
+    return altered.form == "class"
 
 
-def _may_spread(head: Tree, path: str, uses: list[int]) -> bool:
-    """Outside an import or a test case, a use may hand a value to any function of its file."""
-    if not uses:
-        return False
-    cases = (body for body in head.bodies(path) if is_test_case(path, body.name))
-    contained = {number for body in cases for number in body.lines[:-1]}
-    return bool(set(uses) - contained - import_lines(head.text(path) or ""))
+def _tests_in_sight(head: Modules, path: str) -> set[str]:
+    """The test code that a file imports, itself or through other test code."""
+    found, pending = {path}, [path]
+    while pending:
+        importer = pending.pop()
+        files = {file for each in head.imports(importer) for file in head.files_of(importer, each)}
+        pending += filter(is_among_tests, files - found)
+        found |= files
+    return found
 
 
 def _is_lent(altered: Altered) -> bool:
