@@ -9,7 +9,8 @@ from diffproof.workspace.tree import Match, Tree, any_of
 
 # Git cannot compile a much longer expression. Past this, every line is read instead.
 MAX_PATTERN_CHARACTERS = 12_000
-MAY_IMPORT = r""".{0,500}?(?:\b(?:import|from|use|require)\b|/[\w./-]++"\s*+$)"""
+# What stands before and after a module's name on a line that may import it.
+IMPORTS = [(r"\b(?:import|from|use|require)\b.{0,500}?", ""), ("", r"""(?=[\w./-]*+"\s*+$)""")]
 
 
 class Mentions:
@@ -58,7 +59,7 @@ def _holds(line: str, term: str) -> bool:
 
 def _pattern(terms: list[str], modules: list[str]) -> str:
     """A module's name is often a common word, so other lines that have it are left to git."""
-    if sum(map(len, terms + modules)) > MAX_PATTERN_CHARACTERS:
+    if sum(map(len, terms + modules * len(IMPORTS))) > MAX_PATTERN_CHARACTERS:
         return r"\w"
-    kinds = [("", terms), (rf"^(?={MAY_IMPORT}).*?", modules)]
-    return "|".join(rf"{lead}(?<!\w){any_of(names)}(?!\w)" for lead, names in kinds if names)
+    kinds = [(terms, "", ""), *((modules, *around) for around in IMPORTS)]
+    return "|".join(rf"{a}(?<!\w){any_of(names)}(?!\w){z}" for names, a, z in kinds if names)

@@ -54,7 +54,7 @@ class Outline:
         tree, path = self._tree, self._path
         return tree.syntax(path) if self._edits is None else tree.sketch(path, self._edits)
 
-    @property
+    @cached_property
     def lines(self) -> list[str]:
         """Redacted, since strings taken from them are repeated in reports and prompts."""
         return self._tree.shown(self._path)

@@ -1,11 +1,14 @@
 """The files and hunks between two trees."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from diffproof.core.change import Content, FileChange, Hunk
 from diffproof.core.errors import ToolError, UsageError
 from diffproof.core.limits import MAX_CHANGED_FILES
+from diffproof.workspace import threads
 from diffproof.workspace.scratch import Blob, Entry, Scratch, path_text
 
 RAW_ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0")
@@ -18,7 +21,7 @@ ABSENT = "000000"
 SPECIAL_MODES: dict[str, Content] = {"120000": "symlink", "160000": "submodule"}
 
 
-class Pair(NamedTuple):
+class Pair(Struct, frozen=True):
     """A row of git's own list of changed files."""
 
     old_path: str
@@ -46,14 +49,20 @@ def refuse_too_many(files: int) -> None:
 
 
 def changed_files(scratch: Scratch, base: str, head: str) -> list[FileChange]:
-    pairs = changed_pairs(scratch, base, head, "-M")
+    return files_of(scratch, base, head, changed_pairs(scratch, base, head, "-M"))
+
+
+def files_of(scratch: Scratch, base: str, head: str, pairs: list[Pair]) -> list[FileChange]:
+    """For a caller who already has the pairs, with renames."""
     if not pairs:
         return []
-    hunks = _hunks(scratch.git("diff-tree", "-r", "-M", "-U0", "--full-index", base, head))
-    latest = [pair.old if pair.new.mode == ABSENT else pair.new for pair in pairs]
+    options = ["-r", "-M", "-U0", "--full-index"]
+    patch = threads.start(lambda: scratch.git("diff-tree", *options, base, head))
+    contents = _contents(scratch, [p.old if p.new.mode == ABSENT else p.new for p in pairs])
+    hunks = _hunks(patch())
     return [
         _file_change(scratch, pair, content, hunks)
-        for pair, content in zip(pairs, _contents(scratch, latest), strict=True)
+        for pair, content in zip(pairs, contents, strict=True)
     ]
 
 

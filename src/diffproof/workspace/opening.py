@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,10 +12,10 @@ from msgspec.structs import replace
 from diffproof.core.change import Change, FileChange, Target
 from diffproof.core.errors import UsageError
 from diffproof.workspace import threads
-from diffproof.workspace.diff import changed_files, changed_pairs
+from diffproof.workspace.diff import Pair, changed_files, changed_pairs, files_of
 from diffproof.workspace.policy import Folder, Policy
 from diffproof.workspace.repository import Repository, find_repository, require_repository
-from diffproof.workspace.scratch import Scratch
+from diffproof.workspace.scratch import Entry, Scratch
 from diffproof.workspace.targets import Pinned, pin
 from diffproof.workspace.tree import Tree
 
@@ -50,9 +51,7 @@ def open_workspace(folder: Path, target: Target) -> Iterator[Workspace]:
         here = folder.resolve().relative_to(root).parts if root in folder.resolve().parents else ()
         pinned = pin(repository, scratch, target, "/".join(here))
         base, head = _narrow(scratch, pinned, paths, target.omit)
-        listed = threads.start(lambda: (head.files, base.files))
         files = _files(scratch, pinned, base, head, paths)
-        listed()
         # The tip, not the merge base: branching from an old commit must not bring back old policy.
         ranged = repository and target.untrusted and target.kind == "range"
         tip = repository.commit(target.base) if repository and ranged else pinned.base_tree
@@ -112,11 +111,23 @@ def _narrow(
 def _files(
     scratch: Scratch, pinned: Pinned, base: Tree, head: Tree, paths: list[str]
 ) -> tuple[FileChange, ...]:
-    files = {file.path: file for file in changed_files(scratch, base.oid, head.oid)}
+    listed = threads.start(lambda: head.files)
+    pairs = changed_pairs(scratch, base.oid, head.oid, "-M")
+    files = {file.path: file for file in files_of(scratch, base.oid, head.oid, pairs)}
+    base.files = _before(listed(), pairs)
     if pinned.partial:
         files = {path: replace(file, partial=True) for path, file in files.items()}
     files |= {file.path: file for file in pinned.left_out if _within(file.path, paths)}
     return tuple(files[path] for path in sorted(files))
+
+
+def _before(listing: dict[str, Entry], pairs: list[Pair]) -> dict[str, Entry]:
+    """The files of base, which are quicker to work out than to list."""
+    changed = {pair.path for pair in pairs}
+    same = [item for item in listing.items() if item[0] not in changed]
+    return dict(
+        sorted([*same, *((p.old_path, p.old) for p in pairs if p.old.is_file)], key=itemgetter(0))
+    )
 
 
 def _check_paths(root: Path, paths: list[str], files: tuple[FileChange, ...], head: Tree) -> None:

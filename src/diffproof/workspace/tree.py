@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 LISTING_ROW = re.compile(r"(100\d+) blob (\w+)\t([^\0]+)\0")
 # Git refuses to write these names, but a crafted tree can hold them.
 UNSAFE_PATH = re.compile(r"(^|/)(\.\.|\.git|)(/|$)", re.IGNORECASE)
-GREP_ROW = re.compile(rb"[0-9a-f]+:([^\0]+)\0(\d+)\0(.*)\n")
+GREP_ROW = re.compile(r"[0-9a-f]+:([^\0]+)\0(\d+)\0\ufeff?(.*)\n")
 MAX_EXCERPT_COLUMNS = 400
 
 
@@ -180,10 +180,8 @@ class Tree:
         )
         if found.returncode == 1 and not found.stderr:
             return []
-        return [
-            Match(path_text(path), int(line), decode(text).removesuffix("\r"))
-            for path, line, text in GREP_ROW.findall(output(found))
-        ]
+        rows = GREP_ROW.findall(path_text(output(found)))
+        return [Match(path, int(line), text.removesuffix("\r")) for path, line, text in rows]
 
     def export(self, folder: Path, paths: Iterable[str]) -> None:
         """Write files byte for byte into a folder below the scratch folder, for a tool to read."""

@@ -1,13 +1,14 @@
 """Signs that the author knows what a tool does not."""
 
 import re
+from collections.abc import Collection
 from functools import cache, cached_property
 from itertools import pairwise
-from posixpath import basename, join
+from posixpath import basename, dirname, join
 from typing import TYPE_CHECKING
 
 from diffproof.analyzers.ignored import ignored_by_git, links
-from diffproof.analyzers.python.modules import MANIFESTS, ancestors
+from diffproof.analyzers.python.modules import MANIFESTS, Modules, ancestors
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.path_kinds import is_among_tests, is_fixture
@@ -43,8 +44,10 @@ CAUGHT = {
 
 
 class Intent:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, head: Modules, present: Collection[str]) -> None:
         self._workspace = workspace
+        self._head = head
+        self._present = present
         self._trusted = workspace.trusted_tree
         self._ignored = ignored_by_git(workspace)
         self._comments = cache(self._file_comments)
@@ -80,7 +83,15 @@ class Intent:
         if is_fixture(path) or SPECIMEN.search(path):
             return True
         among = AMONG_TESTS.search(path)
-        return among is not None and among["name"] not in self._imported
+        if not among or among["name"] in self._imported_nearby:
+            return False
+        return among["name"] not in self._imported
+
+    @cached_property
+    def _imported_nearby(self) -> set[str]:
+        """Those of `_imported` that are known without a search."""
+        tests = (path for path in self._present if "test" in dirname(path))
+        return {w for path in tests for i in self._head.imports(path) for w in i.dotted.split(".")}
 
     @cached_property
     def _imported(self) -> set[str]:

@@ -1,9 +1,12 @@
 """What a change alters that other code can depend on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from posixpath import basename
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from diffproof.analyzers.python.modules import WORD, imports_in, location_of
 from diffproof.core.change import FileChange
@@ -11,6 +14,7 @@ from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import FIELD
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
+from diffproof.workspace.tree import Tree
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -22,11 +26,10 @@ TRANSPARENT = {
 }
 EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
 RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
+CONSTRUCTORS = ("__init__", "__new__")
 
-Form = Literal["value", "function", "class"]  # What is imported may be a class.
 
-
-class Altered(NamedTuple):
+class Altered(Struct, frozen=True, order=True):
     name: str
     owner: str  # The class that has it, or "".
     path: str  # At head, or at base for a deleted file.
@@ -34,7 +37,8 @@ class Altered(NamedTuple):
     old_path: str
     removed: bool
     imported: bool = False  # Its module only imported it.
-    form: Form = "value"  # At head.
+    callable: bool = False  # At head it is a function, a class or an import.
+    widened: bool = False  # It only gained optional parameters.
 
     @property
     def module(self) -> str:
@@ -47,10 +51,10 @@ class Altered(NamedTuple):
         return (self.owner or self.module) if special else self.name
 
 
-class Definition(NamedTuple):
-    lines: range
+class Definition(Struct, frozen=True):
+    lines: Callable[[], range]  # Few are ever asked for.
     shape: object  # Users may break when this differs. Of a function, its whole text.
-    form: Form = "value"
+    callable: bool = False
     imported: bool = False
     function: "SgNode | None" = None
 
@@ -66,10 +70,26 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
         if file.status == "deleted" or file.path != file.old_path:
             name = basename(location_of(file.old_path))
             found.append(Altered(name, "", file.path, 1, file.old_path, removed=True))
-        if file.status != "deleted" and file.hunks:
+        sides = (
+            _in_cases(workspace.head, file.path, file.added_lines()),
+            _in_cases(workspace.base, file.old_path, file.removed_lines()),
+        )
+        if file.status != "deleted" and not all(sides):
             inside = _in_file(workspace, file, file.old_path)
             found += (each for each in inside if not is_test_case(file.path, each.name))
     return found
+
+
+def _in_cases(tree: Tree, path: str, numbers: list[int]) -> bool:
+    """Whether some lines are all blank or part of test cases, on which nothing depends."""
+    left = {number for number in numbers if tree.lines(path)[number - 1].strip()}
+    for body in tree.bodies(path) if left else ():
+        if is_test_case(path, body.name) and not body.defines:
+            first = body.lines[0]
+            while first > 1 and tree.lines(path)[first - 2].lstrip().startswith("@"):
+                first -= 1
+            left.difference_update(range(first, body.lines[-1]))
+    return not left
 
 
 def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
@@ -79,22 +99,22 @@ def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[
         new = after.get((owner, name))
         if not new:
             if not owner or ("", owner) in after:  # A class that is gone stands for its members.
-                yield Altered(name, owner, file.path, old.lines[0], old_path, True, old.imported)
+                yield Altered(name, owner, file.path, old.lines()[0], old_path, True, old.imported)
         elif _differ(old, new):
-            written = (
-                max(h.new_start, new.lines[0]) for h in file.hunks if h.new_end > new.lines[0]
-            )
-            line = min(next(written, new.lines[0]), new.lines[-1])
-            yield Altered(name, owner, file.path, line, old_path, False, new.imported, new.form)
+            first, last = new.lines()[0], new.lines()[-1]
+            written = (max(h.new_start, first) for h in file.hunks if h.new_end > first)
+            line = min(next(written, first), last)
+            facts = new.imported, new.callable, _is_widened(old.function, new.function)
+            yield Altered(name, owner, file.path, line, old_path, False, *facts)
     for (owner, name), new in after.items():
         if (owner, name) not in before and ("", owner) in before and _binds(name, new):
-            yield Altered("__init__", owner, file.path, new.lines[0], old_path, removed=False)
+            yield Altered("__init__", owner, file.path, new.lines()[0], old_path, removed=False)
 
 
 def _binds(name: str, new: Definition) -> bool:
     """Whether a new member changes what it takes to make an instance."""
     shape = _header(new.function) if new.function else str(new.shape)
-    return name in ("__init__", "__new__") or "abstract" in shape or shape.startswith(":")
+    return name in CONSTRUCTORS or "abstract" in shape or shape.startswith(":")
 
 
 def _differ(old: Definition, new: Definition) -> bool:
@@ -102,7 +122,16 @@ def _differ(old: Definition, new: Definition) -> bool:
         return old.shape != new.shape
     # New annotations alone show ty old faults, and break nothing.
     was, now = old.function, new.function
-    return _contract(was) != _contract(now) and _unannotated(was) != _unannotated(now)
+    before, after = ((_texts(_parameters(each)), _contract(each)) for each in (was, now))
+    return before != after and _unannotated(was) != _unannotated(now)
+
+
+def _is_widened(was: "SgNode | None", now: "SgNode | None") -> bool:
+    if not was or not now or _contract(was) != _contract(now):
+        return False
+    old, new = _parameters(was), _parameters(now)
+    optional = all("default" in p.kind() or p.text().startswith("*") for p in new[len(old) :])
+    return optional and _texts(new[: len(old)]) == _texts(old)
 
 
 def _contract(function: "SgNode") -> object:
@@ -114,8 +143,20 @@ def _contract(function: "SgNode") -> object:
     return _header(function), set(EXIT.findall(inside)), widths
 
 
+def _parameters(function: "SgNode") -> "list[SgNode]":
+    listed = (function.field("definition") or function).field("parameters")
+    return [p for p in listed.named_children() if p.kind() != "comment"] if listed else []
+
+
 def _header(whole: "SgNode") -> str:
-    return "".join(whole.text().removesuffix(_body(whole)).split())
+    """With its decorators, but not its parameters or comments."""
+    node = whole.field("definition")
+    parts = [*whole.children()[:-1], *node.children()] if node else whole.children()
+    return "".join(_texts(part for part in parts if part.kind() not in ("block", "parameters")))
+
+
+def _texts(nodes: "Iterable[SgNode]") -> list[str]:
+    return ["".join(node.text().split()) for node in nodes if node.kind() != "comment"]
 
 
 def _body(whole: "SgNode") -> str:
@@ -140,21 +181,24 @@ def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str],
         if kind in TRANSPARENT:
             yield from _definitions(node, owner)
         elif kind in ("import_statement", "import_from_statement"):
-            first, text = lines_of(node)[0], node.text()
-            rows = enumerate(text.split("\n"), first)
-            places = {word: line for line, row in rows for word in WORD.findall(row)}
-            for each in imports_in(text):
-                line = places.get(each.bound, first)
+            for each in imports_in(node.text()):
                 name = each.dotted if each.bound == "*" else each.bound
-                yield (owner, name), Definition(range(line, line + 1), each, "class", True)
+                line = partial(_last_line_with, each.bound, node)
+                yield (owner, name), Definition(line, each, callable=True, imported=True)
         elif kind == "assignment" and (target := node.field("left")):
             annotation = node.field("type")
             shape = f":{annotation.text()}{bool(node.field('right'))}" if annotation else ""
             if target.kind() not in ("attribute", "subscript"):
                 for name in WORD.findall(target.text()):
-                    yield (owner, name), Definition(lines_of(node), shape)
+                    yield (owner, name), Definition(partial(lines_of, node), shape)
         elif kind.endswith("_definition"):
             yield from _compound(node, owner)
+
+
+def _last_line_with(word: str, node: "SgNode") -> range:
+    rows = list(enumerate(node.text().split("\n"), lines_of(node)[0]))
+    line = max((number for number, row in rows if word in WORD.findall(row)), default=rows[0][0])
+    return range(line, line + 1)
 
 
 def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], Definition]]:
@@ -163,14 +207,14 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
     name, body = node.field("name"), node.field("body")
     if not name or not body:
         return
-    lines = lines_of(node)
+    lines = partial(lines_of, node)
     if node.kind() == "class_definition":
-        yield (owner, name.text()), Definition(lines, _header(whole), "class")
+        yield (owner, name.text()), Definition(lines, _header(whole), callable=True)
         first = lines_of(body)[0]
         for offset, line in reversed(list(enumerate(body.text().split("\n")))):
             for field, _ in FIELD.findall(line) if "self." in line else ():
-                at = range(first + offset, first + offset + 1)
+                at = partial(range, first + offset, first + offset + 1)
                 yield (name.text(), field), Definition(at, "")
         yield from _definitions(body, name.text())
     else:
-        yield (owner, name.text()), Definition(lines, whole.text(), "function", function=whole)
+        yield (owner, name.text()), Definition(lines, whole.text(), True, function=whole)

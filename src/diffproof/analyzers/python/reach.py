@@ -29,11 +29,11 @@ def still_to_check(
     for path, numbers in lines.items():
         handed = _handed_to(head, path, users.lending.get(path, ()))
         focus[path] = None if handed is None else sorted(numbers | handed)
-    return {
-        path: numbers
-        for path, numbers in focus.items()
-        if path not in done or any(numbers is None or body.holds(numbers) for body in done[path])
-    }
+    for path in focus.keys() & done.keys():
+        wanted = focus.pop(path)
+        if unseen := [b.lines.start + 1 for b in done[path] if wanted is None or b.holds(wanted)]:
+            focus[path] = unseen
+    return focus
 
 
 def _with_fed(lines: list[str], uses: Iterable[int]) -> set[int]:

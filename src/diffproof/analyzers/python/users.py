@@ -1,25 +1,35 @@
 """The code that may depend on what a change alters."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
-from diffproof.analyzers.python.interface import Altered
+from msgspec import Struct
+from msgspec.structs import replace
+
+from diffproof.analyzers.python.interface import CONSTRUCTORS, Altered
 from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
 from diffproof.core.limits import MAX_SOURCE_BYTES
-from diffproof.core.path_kinds import is_among_tests
+from diffproof.core.path_kinds import is_among_tests, is_test
 from diffproof.workspace.tree import Tree, any_of
 
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
-CALLED_AS_OWNER = ("__init__", "__new__", "__call__")
+DOTTED = re.compile(r"\.[\s\\]*+(\w+)")
+DEFINED = re.compile(r"\bdef\s++(\w+)")
+KEYWORD = re.compile(r"\b(\w++)\s*+=")
+CONSUMING = ("assert ", "if ", "elif ", "except ", "raise ")  # These statements keep no value.
+# Nor is it an annotation, or at the end of a quotation.
+UNCALLED = re.compile(r"""(?<!\w: )(?<!-> )\b(\w++)(?![(`'"])""")
+ALIAS = re.compile(r"\b(\w++) +as +(\w+)")
+SUBCLASS = re.compile(r"(?m)^class (\w+)\(([\w., ]*)")
 
 Lines = dict[str, list[int]]  # By path.
 
 
-class Users(NamedTuple):
+class Users(Struct, frozen=True):
     lines: Lines  # That may mean something altered.
     lending: Lines  # Those of them that may hand it to other code.
     altered: list[Altered]  # With aliases and subclasses.
@@ -28,43 +38,57 @@ class Users(NamedTuple):
 def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]) -> Users:
     lines: Lines = defaultdict(list)
     lending: Lines = defaultdict(list)
+    mentions: dict[str, Lines] = {}
     in_sight = cache(partial(_tests_in_sight, head))
-    known, fresh = list(altered), list(altered)
+    known, fresh = list(altered), [each for each in altered if not _is_harmless(each)]
     for _ in range(MAX_HOPS):
-        if not fresh:
-            break
-        mentions, passed_on = _mentions(head.tree, fresh)
+        words = {word for each in fresh for word in (each.handle, each.module, each.owner)}
+        mentions |= _mentions(head.tree, words - mentions.keys())
         following = []
         for each in fresh:
-            paths = set(mentions[each.handle])
+            named = mentions[each.handle]
+            paths = set(named)
             if len(paths) > COMMON or _is_lent(each):
                 paths &= {*mentions[each.module], *mentions[each.owner], *changed}
             head.tree.load(paths)
             # No product imports its tests, so what they define is known to few files.
             if each.owner and is_among_tests(each.path):
                 paths = {path for path in paths if each.path in in_sight(path)}
-            found = {p: _uses(head, each, p, mentions[each.handle][p]) for p in paths}
-            for path in filter(found.get, found):
-                text = head.tree.lines(path)
-                lines[path] += found[path]
-                lending[path] += (n for n in found[path] if _may_lend(each, text[n - 1]))
-            following += [
-                each._replace(owner=name) if each.owner else each._replace(name=name)
-                for path, name in passed_on[each.handle]
-                if found.get(path) and (not each.owner or each.handle == each.owner)
-            ]
+            for path in paths:
+                if found := _uses(head, each, path, named[path]):
+                    text = head.tree.lines(path)
+                    lines[path] += found
+                    lending[path] += (n for n in found if _may_lend(each, text[n - 1]))
+                    following += _passed_on(each, [text[n - 1] for n in named[path]])
         fresh = sorted(set(following) - set(known))
         known += fresh
     return Users(dict(lines), dict(lending), known)
 
 
+def _is_harmless(altered: Altered) -> bool:
+    """A new optional parameter can break only an override, and tests are not instantiated."""
+    if altered.name in CONSTRUCTORS:
+        return altered.widened or (altered.owner.startswith("Test") and is_test(altered.path))
+    return altered.widened and not altered.owner
+
+
+def _passed_on(altered: Altered, lines: Sequence[str]) -> list[Altered]:
+    """The same under the names of its aliases and subclasses."""
+    handle, text = altered.handle, "\n".join(x for x in lines if " as " in x or "class " in x)
+    if altered.owner not in ("", handle):
+        return []
+    names = [alias for name, alias in ALIAS.findall(text) if name == handle]
+    names += (name for name, bases in SUBCLASS.findall(text) if handle in WORD.findall(bases))
+    return [replace(altered, **{"owner" if altered.owner else "name": name}) for name in names]
+
+
 def _may_lend(altered: Altered, line: str) -> bool:
     """Whether a line may give it another name, by which ty would still know what is called."""
-    if altered.name != altered.handle:
-        return altered.name in CALLED_AS_OWNER or altered.name.endswith("*")
-    if altered.form == "function":
-        return line.count(altered.name) > line.count(f"{altered.name}(")
-    return altered.form == "class"
+    if altered.name == "__call__" or altered.name.endswith("*"):
+        return True
+    called = altered.name in CONSTRUCTORS or (altered.name == altered.handle and altered.callable)
+    uncalled = () if line.lstrip().startswith(CONSUMING) else UNCALLED.findall(line)
+    return called and altered.handle in uncalled
 
 
 def _tests_in_sight(head: Modules, path: str) -> set[str]:
@@ -88,33 +112,38 @@ def _uses(head: Modules, altered: Altered, path: str, mentions: list[int]) -> li
     text, word = head.tree.text(path) or "", altered.handle
     if len(text) > MAX_SOURCE_BYTES:
         return []
-    if path == altered.path or (altered.owner and altered.owner != word) or f"class {word}" in text:
+    lines, member = head.tree.lines(path), altered.owner not in ("", word)
+    mentions = [n for n in mentions if not lines[n - 1].lstrip().startswith("#")]
+    if altered.widened and member:
+        ways = [DEFINED]
+    elif path == altered.path:
         return mentions
-    lines = head.tree.lines(path)
-    imports = [{*each.dotted.split("."), each.bound} for each in head.imports(path)]
-    imports += [{*WORD.findall(lines[n - 1])} for n in mentions if "import " in lines[n - 1]]
-    sources = (parts for parts in imports if altered.module in parts or not _is_lent(altered))
-    if any(word in parts or "*" in parts for parts in sources):
+    elif member:
+        ways = [DOTTED, DEFINED] if altered.callable else [DOTTED, DEFINED, KEYWORD]
+    elif f"class {word}" in text or _imports(head, altered, path, mentions):
         return mentions
-    return [number for number in mentions if f".{word}" in lines[number - 1]]
+    else:
+        ways = [DOTTED]
+    # With the line above, which may end in the dot.
+    near = {n: "\n".join(lines[max(n - 2, 0) : n]) for n in mentions}
+    return [n for n in mentions if any(word in way.findall(near[n]) for way in ways)]
 
 
-def _mentions(
-    head: Tree, altered: Sequence[Altered]
-) -> tuple[dict[str, Lines], dict[str, set[tuple[str, str]]]]:
-    """For each word, the lines that have it, and the other names under which files pass it on."""
-    words = sorted({word for a in altered for word in (a.handle, a.module, a.owner)})
-    words = [word for word in words if word.isidentifier()]
-    mentions: dict[str, Lines] = defaultdict(dict)
-    passed_on = defaultdict(set)
-    for start in range(0, len(words), 500):  # Git limits the size of a pattern.
-        names = any_of(words[start : start + 500])
-        pattern = rf"(?:^class \w+\((?:[\w.]+, )*[\w.]*?)?(?<!\w){names}(?!\w)(?: +as +\w+)?"
-        for path, line, text in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
-            parts = WORD.findall(text)
-            if text.startswith("class "):
-                parts = [parts[-1], parts[1]]
-            mentions[parts[0]].setdefault(path, []).append(line)
-            if parts[-1] != parts[0]:
-                passed_on[parts[0]].add((path, parts[-1]))
-    return mentions, passed_on
+def _imports(head: Modules, altered: Altered, path: str, mentions: list[int]) -> bool:
+    word, lines = altered.handle, head.tree.lines(path)
+    imports = [{*WORD.findall(lines[n - 1])} for n in mentions if "import " in lines[n - 1]]
+    likely = (i for i in head.imports(path) if word in i.module or {word, "*"} & {i.name, i.bound})
+    imports += ({*each.dotted.split("."), each.bound} for each in likely)
+    sources = (parts for parts in imports if not _is_lent(altered) or altered.module in parts)
+    return any(word in parts or "*" in parts for parts in sources)
+
+
+def _mentions(head: Tree, words: set[str]) -> dict[str, Lines]:
+    """For each word, the lines that have it."""
+    mentions: dict[str, Lines] = {word: {} for word in words}
+    names = sorted(filter(str.isidentifier, words))
+    for start in range(0, len(names), 500):  # Git limits the size of a pattern.
+        pattern = rf"(?<!\w){any_of(names[start : start + 500])}(?!\w)"
+        for path, line, word in head.search(pattern, [f"*{suffix}" for suffix in SUFFIXES]):
+            mentions[word].setdefault(path, []).append(line)
+    return mentions

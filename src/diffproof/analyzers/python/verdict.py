@@ -42,7 +42,7 @@ class Judge:
         self._workspace = workspace
         self._head = head
         self._causes = causes
-        self._intent = Intent(workspace)
+        self._intent = Intent(workspace, head, present)
         self._callees = Callees(head, present)
         self._typos = Typos(head, self._callees, found)
         # A patch alone does not say which other files exist.

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import cached_property
 
 from diffproof.app.learning.naming import change_name, project_of
 from diffproof.app.options import Options
@@ -14,8 +15,7 @@ from diffproof.core.events import Emit, Event
 from diffproof.core.redaction import redact, redact_all
 from diffproof.store import spool
 from diffproof.store.access import Store, StoreError
-from diffproof.store.records import Begun, Ended, Happened
-from diffproof.workspace import threads
+from diffproof.store.records import Begun, Ended, Happened, Project
 from diffproof.workspace.opening import Workspace
 
 PATIENCE = 0.2  # Seconds that a review waits for a lock on the user's store.
@@ -32,23 +32,32 @@ class Recorder:
 
     def __init__(self, workspace: Workspace, target: Target, options: Options, emit: Emit) -> None:
         self.store = options.store or Store.local(PATIENCE)
-        project = threads.start(lambda: project_of(workspace.repository, options))
-        self.change = change_name(workspace.repository, workspace.change, target, options)
-        self.project = project()
+        self._workspace, self._target = workspace, target
         self._options, self._listener = options, emit
         self._next_id = options.review_id
         self._journal: spool.Journal | None = None
         self._problem: str | None = None
+        self._unwritten: list[Happened] = []
         self._events = self._clock = 0
         self._lock = threading.Lock()
 
+    @cached_property
+    def project(self) -> Project:
+        return project_of(self._workspace.repository, self._options)
+
+    @cached_property
+    def change(self) -> str:
+        workspace = self._workspace
+        return change_name(workspace.repository, workspace.change, self._target, self._options)
+
     def begin(self, change: Change, mode: str) -> None:
+        """This asks git, so a review calls it once its tools run. Earlier events are kept."""
         if self._journal or self._options.interface == "eval":
             return
-        self._problem, self._events = None, 0
+        self._problem = None
         begun = Begun(
             id=self._next_id or os.urandom(8).hex(),
-            at=time.time(),
+            at=self._unwritten[0].at / 1e6 if self._unwritten else time.time(),
             project=self.project,
             interface=self._options.interface,
             title=redact(change.title),
@@ -61,17 +70,24 @@ class Recorder:
             self._journal = spool.Journal(self.store, begun) if self._has_room() else None
         except OSError as error:
             self._problem = f"cannot write to {self.store.folder} ({error.strerror})"
+        self._write()
         if self._journal and self._options.store:
             threading.Thread(target=self._follow, args=[self._journal], daemon=True).start()
 
     def emit(self, event: Event) -> None:
         self._listener(event)
-        with self._lock, suppress(OSError):
-            if self._journal and self._events < MOST_EVENTS:
+        with self._lock:
+            if self._events < MOST_EVENTS:
                 self._events += 1
                 self._clock = max(self._clock + 1, time.time_ns() // 1000)
                 kept = Event(event.kind, event.step, event.detail)
-                self._journal.write(Happened(self._clock, redact_all(kept)))
+                self._unwritten.append(Happened(self._clock, kept))
+        self._write()
+
+    def _write(self) -> None:
+        with self._lock, suppress(OSError):
+            while self._journal and self._unwritten:
+                self._journal.write(redact_all(self._unwritten.pop(0)))
 
     @property
     def recording(self) -> bool:
@@ -81,6 +97,7 @@ class Recorder:
         """Without `ended`, the review was interrupted. Returns notices for the user."""
         with self._lock:
             journal, self._journal = self._journal, None
+            self._unwritten, self._events = [], 0
         if journal:
             try:
                 if ended:

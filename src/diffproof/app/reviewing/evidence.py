@@ -31,15 +31,16 @@ class Evidence(Struct, frozen=True):
 
 def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     """`delegated` is what a runner's outside tools found."""
-    request.recorder.begin(request.workspace.change, request.mode)
     if not request.workspace.change.files:
         return Evidence(Analysis())
     checks = _start_checks(request, delegated)
+    request.recorder.begin(request.workspace.change, request.mode)
     remembered = recall.start(request)
     if request.models:
         threads.preload("diffproof.app.reviewing.briefing", "diffproof.engine.run")
+    redacted = threads.start(lambda: _redact_ahead(request))
     impact = _survey(request)
-    _redact_ahead(request)
+    redacted()
     memory = remembered(impact.altered)
     analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
     leads = [lead for lead in _outside_ignored(request, analysis.leads) if not lead.dropped]
