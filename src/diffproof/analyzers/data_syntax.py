@@ -1,7 +1,8 @@
 """The first fault in a JSON, YAML or TOML file, allowing for the dialects in common use."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from diffproof.core.limits import has_deep_key
 
@@ -22,7 +23,7 @@ TEMPLATE_VALUE = r"""(?m)^(?:[^"\n]|"[^"\n]*+")*?(\{\{[ \w.-]|\{%|<%|\$\{?[A-Za-
 MAX_DEPTH = 200
 
 
-class Fault(NamedTuple):
+class Fault(Struct, frozen=True):
     line: int
     reason: str
     sure: bool = True

@@ -1,15 +1,15 @@
 """Paths that code may import although the tree has no such file."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 
+from diffproof.core.patterns import lazy
 from diffproof.workspace import globs
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.scratch import path_text
 from diffproof.workspace.tree import Tree
 
-LINK_ROW = re.compile(r"(?:^|\0)(?:120000|160000) \w+ \w+\t([^\0]+)")
+LINK_ROW = lazy(r"(?:^|\0)(?:120000|160000) \w+ \w+\t([^\0]+)")
 
 
 def ignored_by_git(workspace: Workspace) -> Callable[[str], bool]:

@@ -7,7 +7,8 @@ import binascii
 import re
 from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 
 class Certainty(IntEnum):
@@ -18,7 +19,7 @@ class Certainty(IntEnum):
     CERTAIN = 4
 
 
-class Pattern(NamedTuple):
+class Pattern(Struct, frozen=True):
     name: str
     what: str
     starts: tuple[str, ...]  # Literals that a match begins with; in small letters if `any_case`.

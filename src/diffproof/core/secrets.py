@@ -9,9 +9,9 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
+from msgspec import Struct
 
 from diffproof.core import credentials, secret_formats, secret_names, secret_places
 from diffproof.core.credentials import NAME_LENGTH, Certainty, Pattern
@@ -20,14 +20,14 @@ from diffproof.core.path_kinds import is_example, is_test
 from diffproof.core.private_keys import Span, private_keys
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True):
     name: str
     what: str
     spans: list[Span]
     certainty: Certainty
 
 
-class Secret(NamedTuple):
+class Secret(Struct, frozen=True):
     """Where a secret is, and never what it is."""
 
     name: str  # "aws-access-key"
@@ -72,7 +72,8 @@ def find_secrets(text: str, path: str = "") -> list[Secret]:
             line += text.count("\n", position, start)
             position = start
             last = line + text.count("\n", start, covered)
-            secrets.append(Secret(*candidate[:2], severity, line, last, hash(value)))
+            name, what = candidate.name, candidate.what
+            secrets.append(Secret(name, what, severity, line, last, hash(value)))
     return secrets
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from diffproof.core.change import FileChange
 from diffproof.core.path_kinds import is_test
+from diffproof.core.patterns import lazy
 from diffproof.impact import text
 from diffproof.impact.languages import Language, family
 from diffproof.impact.outline import CALLABLE, Definition, Outline, result, signature
@@ -19,8 +20,8 @@ BODY, VALUE, MEMBERS = "body changed", "value changed", "declaration changed"
 LOST = (REMOVED, RENAMED, NO_RESULT)  # What other code had from it is gone.
 INLINE_TESTS = "#[cfg(test)]"
 # The name on the left of a line of YAML, TOML, JSON, INI, .env or .properties.
-SETTING = re.compile(r"""(?:export |- )?["']?([A-Za-z_][\w.-]*\w)["']?\s*[:=]""")
-SETTINGS_FILE = re.compile(r"\.(ya?ml|toml|json|ini|cfg|conf|properties)$|(^|/)\.env[^/]*$")
+SETTING = lazy(r"""(?:export |- )?["']?([A-Za-z_][\w.-]*\w)["']?\s*[:=]""")
+SETTINGS_FILE = lazy(r"\.(ya?ml|toml|json|ini|cfg|conf|properties)$|(^|/)\.env[^/]*$")
 
 
 class Alteration(Struct, frozen=True, kw_only=True):

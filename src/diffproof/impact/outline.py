@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from diffproof.core.patterns import lazy
 from diffproof.impact import text
 from diffproof.impact.languages import Kind, Language, language
 from diffproof.workspace.syntax import lines_of
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
     from ast_grep_py import Rule, SgNode
 
 # A plain or quoted name, perhaps behind its receiver: `total`, `"total"`, `self.total`.
-DEFINED_NAME = re.compile(r"""["'#]?(?:([\w.]+)\.)?([A-Za-z_]\w*)["']?""")
-OWN_RECEIVER = re.compile(r"self|this|cls|.+\.prototype")
-GO_RECEIVER = re.compile(r"(\w+)(?:\[.*\])?\)")
+DEFINED_NAME = lazy(r"""["'#]?(?:([\w.]+)\.)?([A-Za-z_]\w*)["']?""")
+OWN_RECEIVER = lazy(r"self|this|cls|.+\.prototype")
+GO_RECEIVER = lazy(r"(\w+)(?:\[.*\])?\)")
 CALLABLE = ("function", "method")
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from diffproof.core.path_kinds import is_among_tests
+from diffproof.core.patterns import lazy
 from diffproof.impact import text
 from diffproof.impact.languages import language
 
@@ -15,15 +16,15 @@ Role = Literal["source", "test", "docs", "record"]
 # How an import reaches a module: by its path, from its folder, or through the name of its package.
 Route = tuple[Literal["path", "folder", "package"], str]
 
-RECORD = re.compile(
+RECORD = lazy(
     r"(?i)(^|/)(change(log|s|set)|news|history|release[-_]?(notes|s)?|whatsnew)[\w.-]*"
     r"\.(md|rst|txt)$|(^|/)(\.?change(log|set)s?(\.d)?|migrations?|locales?)/"
     r"|(^|/)(changelog|changes|news|authors|license)$|\.(po|pot|patch|diff|svg|log)$"
 )
-DOCS = re.compile(r"(?i)\.(mdx?|rst|adoc|1)$|(^|/)(docs?|examples?)/|(^|/)readme[^/]*$")
+DOCS = lazy(r"(?i)\.(mdx?|rst|adoc|1)$|(^|/)(docs?|examples?)/|(^|/)readme[^/]*$")
 ROOTS = ("src", "lib")  # Folders that imports do not name.
-SOURCE_ROOT = re.compile(r"^(.*/)?src/(main/java/)?")
-RELATIVE = re.compile(r"""["'](\.\.?(?:/[^"']*)?)["']|from (\.+)([\w.]*) import""")
+SOURCE_ROOT = lazy(r"^(.*/)?src/(main/java/)?")
+RELATIVE = lazy(r"""["'](\.\.?(?:/[^"']*)?)["']|from (\.+)([\w.]*) import""")
 
 
 @lru_cache(maxsize=65536)

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Sequence
 
-WORD = re.compile(r"\w+", re.ASCII)
-COMMENT = re.compile(r"\s*(#(?![\[!\w])|//|/\*|\*( |/|$)|<!--|-- |>>> |\.\.\. )")
-IMPORT = re.compile(
+from diffproof.core.patterns import lazy
+
+WORD = lazy(r"\w+", re.ASCII)
+COMMENT = lazy(r"\s*(#(?![\[!\w])|//|/\*|\*( |/|$)|<!--|-- |>>> |\.\.\. )")
+IMPORT = lazy(
     r"""\s*(import\b|from \S+ import\b|(pub(\(\w+\))? )?use \w|(\w+ )?"[\w.-]+/[\w./-]+"$)"""
     r"""|(?:[^"']*+["'])+?(?:(?<=\bfrom.)|(?<=\bfrom\s.)|(?<=\brequire\(.)|(?<=\bimport\(.))"""
 )
-STRING = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`""")
-CHAIN = re.compile(r"(?=\b([A-Za-z_]\w*(?:\.|::)([A-Za-z_]\w*)))", re.ASCII)
-STRUCT_TAG = re.compile(r'[` ](?:json|yaml|toml|mapstructure):"([\w-]+)')
-KEY = re.compile(r"\w[\w./:-]{1,78}\w", re.ASCII)
-DEFINES = re.compile(
+STRING = lazy(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`""")
+CHAIN = lazy(r"(?=\b([A-Za-z_]\w*(?:\.|::)([A-Za-z_]\w*)))", re.ASCII)
+STRUCT_TAG = lazy(r'[` ](?:json|yaml|toml|mapstructure):"([\w-]+)')
+KEY = lazy(r"\w[\w./:-]{1,78}\w", re.ASCII)
+DEFINES = lazy(
     r"\b(?:def|class|function\*?|fn|struct|enum|trait|interface|type|func(?: \([^()]*\))?) (\w+)"
     r"|^\s*(?:export )?(?:const|let|var) (\w+)(?::[^=]+)? = (?:async )?(?:function\b|\(|\w+ =>)"
     r"|^\s*(?!return |new |else |await |throw )(?:[\w<>\[\],.?@]+ ){0,6}"

@@ -41,15 +41,15 @@ def findings(
     """One a file, the most mentioned first."""
     altered = {c.alteration: c for c in clues if c.alteration and c.term == c.alteration.name}
     gone = {each.name for each in altered if each.how == edits.REMOVED}  # Or only moved.
+    tests = _Tests(head, uses)
     public = {
         each: edit
         for each in altered
         for edit in [changed[each.path]]
         if each.definition and each.name not in gone and _is_public(head, each.definition, edit)
-        if not _only_declared_anew(each, edit)
+        if not _only_declared_anew(each, edit) and not tests.name(each, edit.home)
     }
     uses.search([altered[each] for each in public])
-    tests = _Tests(head, uses)
     habits = {
         each: habit
         for each, edit in public.items()
@@ -68,6 +68,10 @@ class _Tests:
         self._called = cache(lambda path: set(CALLED.findall(head.text(path) or "")))
         self._functions = cache(self._tested_functions)
         self._modules = cache(self._tested_modules)
+
+    def name(self, altered: Alteration, home: str) -> bool:
+        """Whether its module's own tests call it, as they mostly do. This needs no search."""
+        return any(altered.name in self._called(path) for path in self._own_tests(home))
 
     def may_cover(self, altered: Alteration, home: str) -> bool:
         name, mentions = altered.name, self._uses.mentions[altered.name]

@@ -1,12 +1,14 @@
 """The untouched lines that a clue leads to, each with its share of the clue's weight."""
 
 import posixpath
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
+from diffproof.core.patterns import lazy
 from diffproof.impact import edits, paths, text
 from diffproof.impact.clues import Clue, Form
 from diffproof.impact.edits import Edit
@@ -20,8 +22,8 @@ SAMPLE = 10
 SHARES = {"source": 1.0, "test": 0.1, "docs": 0.03}
 BUILDS = ("(", ")", "<", "::new", " {")  # After a class's name, where it is built or extended.
 REACHES = (".", "::", "->", '"', "'")  # Before a member's name, where it is taken from something.
-SENTENCE = re.compile(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # The term is written as "_".
-HEADING = re.compile(r"\b(def|class|fn|func|function|const)\b|\{\s*$")
+SENTENCE = lazy(r"[a-z] _ [a-z]+ [a-z]|[a-z] [a-z]+ _[ .,]")  # The term is written as "_".
+HEADING = lazy(r"\b(def|class|fn|func|function|const)\b|\{\s*$")
 
 # Whether a line only shares a common name with what a clue stands for.
 Namesake = Literal["no", "maybe", "yes"]
@@ -40,7 +42,7 @@ class Found(NamedTuple):
     total: int
 
 
-class _Sought(NamedTuple):
+class _Sought(Struct, frozen=True):
     """As much of a clue as decides the order of its uses."""
 
     term: str
@@ -51,7 +53,7 @@ class _Sought(NamedTuple):
     constructor: bool
 
 
-class _Spread(NamedTuple):
+class _Spread(Struct, frozen=True):
     """Where a term is left untouched."""
 
     by_path: dict[str, list[Match]]  # Source files first.

@@ -7,7 +7,8 @@ names on the same lines, and is several times quicker to parse and to type-check
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 # A string or a comment. One that is never closed still matches, so nothing is read twice.
 TEXT = (
@@ -39,7 +40,7 @@ NEXT_DEFINITIONS = ("def ", "async def ", "class ", "@")
 UNKNOWN_RESULT = 'return eval("")'
 
 
-class Body(NamedTuple):
+class Body(Struct, frozen=True):
     name: str  # Of its function.
     lines: range  # From `def` to the line that follows it and its blank lines.
     after_name: int

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from diffproof.core.errors import UsageError
 from diffproof.core.limits import MAX_PATCH_BYTES, MB
+from diffproof.core.patterns import lazy
 from diffproof.workspace.diff import line_span, refuse_too_many
 from diffproof.workspace.scratch import Scratch, path_text
 from diffproof.workspace.tree import UNSAFE_PATH
 
-HUNK_HEADER = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
-COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+HUNK_HEADER = lazy(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+COLOUR = lazy(rb"\x1b\[[0-9;]*m")
 MAX_LINE = 1_000_000
 REMEDY = "Make one with `git diff` or `diff -u`."
 

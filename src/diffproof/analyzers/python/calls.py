@@ -3,26 +3,29 @@
 import re
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from diffproof.analyzers.python.modules import Modules
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.core.patterns import lazy
 from diffproof.workspace.syntax import lines_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-CALLEE = re.compile(r" (?:of|to) (?:function |bound method |class )?`([\w.]+)`(?::|$)")
+CALLEE = lazy(r" (?:of|to) (?:function |bound method |class )?`([\w.]+)`(?::|$)")
 # Each decorator, and each definition, which takes the decorators since the one before.
-HEADER = re.compile(r"\n[ \t]*+(?:@(?:\w+\.)*(\w+)|class (\w+)([^:]*)|(?:async )?def )")
+HEADER = lazy(r"\n[ \t]*+(?:@(?:\w+\.)*(\w+)|class (\w+)([^:]*)|(?:async )?def )")
 # Ty takes any other decorator, such as those of attrs, to leave a class as it is.
 UNDERSTOOD = {"dataclass", "final", "total_ordering", "runtime_checkable"}
 PLAIN_BASES = {"object", "ABC", "Generic", "Protocol", "NamedTuple"}
-REBOUND = re.compile(r"\n[ \t]*+(?:(\w++) = [\w.]+\(\1\b|global (\w+))")
+REBOUND = lazy(r"\n[ \t]*+(?:(\w++) = [\w.]+\(\1\b|global (\w+))")
 MAX_DEPTH = 6  # Of inheritance.
 
 
-class Class(NamedTuple):
+class Class(Struct, frozen=True):
     path: str
     decorators: set[str]
     bases: list[str]

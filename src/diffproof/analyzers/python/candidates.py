@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.python import diagnose, mirror, tools
@@ -19,7 +20,7 @@ from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True):
     """A diagnostic at head that is worth reporting if it is new."""
 
     found: Diagnostic

@@ -1,6 +1,5 @@
 """Tie a diagnostic to the change."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
@@ -11,14 +10,15 @@ from diffproof.analyzers.python.modules import WORD
 from diffproof.analyzers.python.rules import RULES, SYNTAX
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.finding import Citation, Location
+from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.syntax import lines_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-QUOTED = re.compile(r"`([^`]+)`")
-COROUTINE = re.compile(r"type `CoroutineType(\[[^`]*)`")
+QUOTED = lazy(r"`([^`]+)`")
+COROUTINE = lazy(r"type `CoroutineType(\[[^`]*)`")
 LOOK_BACK = 30  # Lines searched for the assignment of a value that no longer fits its use.
 
 

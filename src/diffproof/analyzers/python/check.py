@@ -95,8 +95,11 @@ class _Check:
         ran = tuple(tool for tool in TOOLS if used[tool])
         if not any(found for _, found in runs):
             return Analysis(tools=ran)
-        from diffproof.analyzers.python import candidates, report
+        from diffproof.analyzers.python import candidates
 
-        worthy = candidates.chosen(job, self._head, causes, runs)
+        if not (worthy := candidates.chosen(job, self._head, causes, runs)):
+            return Analysis(tools=ran)
+        from diffproof.analyzers.python import report
+
         before = candidates.at_base(job, worthy, runs)
         return report.analysis(job.workspace, causes, worthy, before, ran)

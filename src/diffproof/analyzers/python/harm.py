@@ -6,16 +6,17 @@ from diffproof.analyzers.python.causes import Causes
 from diffproof.analyzers.python.rules import Verdict
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.path_kinds import is_example, is_test
+from diffproof.core.patterns import lazy
 from diffproof.workspace.tree import Tree
 
 REDEFINED = "ruff/redefined-while-unused"
 # A bare name quiets a linter, and a division by zero raises on purpose.
-DELIBERATE = re.compile(r"\s*(\w+|\(.*|.*/ *0)\s*(#.*)?")
-READ = re.compile(r".*\.\w+\s*(#.*)?")
-REBINDS = re.compile(r"\s*(?:(?:async )?def |class |(?=\w+ = ))(\w+)")
+DELIBERATE = lazy(r"\s*(\w+|\(.*|.*/ *0)\s*(#.*)?")
+READ = lazy(r".*\.\w+\s*(#.*)?")
+REBINDS = lazy(r"\s*(?:(?:async )?def |class |(?=\w+ = ))(\w+)")
 SCALAR = r"(?:(?:Unknown|Any) \| )?(?:str|bytes|Literal\[b?\"[^\]]*\])"
-WRONG_ARGUMENT = re.compile(rf"Expected `(?!None)[A-Z]\w+`, found `{SCALAR}`$")
-WRONG_OWNER = re.compile(r"Attribute `(\w+)` is not defined on `(bool|int)` in union `Any \| \2`")
+WRONG_ARGUMENT = lazy(rf"Expected `(?!None)[A-Z]\w+`, found `{SCALAR}`$")
+WRONG_OWNER = lazy(r"Attribute `(\w+)` is not defined on `(bool|int)` in union `Any \| \2`")
 
 
 def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:

@@ -12,23 +12,24 @@ from diffproof.analyzers.python.modules import MANIFESTS, Modules, ancestors
 from diffproof.analyzers.python.rules import RULES
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.path_kinds import is_among_tests, is_fixture
+from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NOQA = re.compile(r"(?i)#\s*(?:(ruff|flake8):\s*)?noqa\b(?::\s*((?:[A-Z]+\d+[\s,]*)+))?")
-TYPE_IGNORE = re.compile(r"#\s*(?:(?:type|ty|pyright|pyrefly):\s*ignore|pylint:\s*disable)\b")
-UNTYPED_FILE = re.compile(r"(?:#.*\n)*#\s*type:\s*ignore\s*\n")
+NOQA = lazy(r"(?i)#\s*(?:(ruff|flake8):\s*)?noqa\b(?::\s*((?:[A-Z]+\d+[\s,]*)+))?")
+TYPE_IGNORE = lazy(r"#\s*(?:(?:type|ty|pyright|pyrefly):\s*ignore|pylint:\s*disable)\b")
+UNTYPED_FILE = lazy(r"(?:#.*\n)*#\s*type:\s*ignore\s*\n")
 LINT_CONFIGS = ("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", ".flake8", "tox.ini")
-BUILTINS = re.compile(r"(?m)^(?:additional-)?builtins\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
+BUILTINS = lazy(r"(?m)^(?:additional-)?builtins\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)")
 INSTALLED = r"builtins(?:__)?(?:\.|\.__dict__\[.|\[.)\K\w+(?=(?:.\])? *=[^=])|gettext\.install\("
 BUILD_FILES = (*MANIFESTS, "meson.build", "CMakeLists.txt", "Cargo.toml", "Makefile", "build.py")
-GENERATED = re.compile(r"_*version_*$|\w+_pb2(_grpc)?$|local_settings$|settings_local$")
-EXPECTS_FAILURE = re.compile(r"\b(raises|assertRaises\w*|suppress)\(")
-SPECIMEN = re.compile(r"test\w*/(.*/)?(\w*data|resources|cases)/|(^|/)templates?/|\{\{")
+GENERATED = lazy(r"_*version_*$|\w+_pb2(_grpc)?$|local_settings$|settings_local$")
+EXPECTS_FAILURE = lazy(r"\b(raises|assertRaises\w*|suppress)\(")
+SPECIMEN = lazy(r"test\w*/(.*/)?(\w*data|resources|cases)/|(^|/)templates?/|\{\{")
 # In a subfolder of the tests, and by its name neither a test nor its package.
-AMONG_TESTS = re.compile(r"(^|/)tests?/.*/(?!__init__|[^/]*test)(?P<name>\w+)\.py$")
+AMONG_TESTS = lazy(r"(^|/)tests?/.*/(?!__init__|[^/]*test)(?P<name>\w+)\.py$")
 IMPORTING = r"""^\s*(from|import) .*|["']\w+(\.\w+)+["']"""
 # The handlers under which each kind of problem is foreseen.
 CAUGHT = {

@@ -10,7 +10,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from posixpath import basename
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from diffproof.analyzers.python.modules import WORD, Modules, ancestors
 from diffproof.core.limits import MB
@@ -31,7 +32,7 @@ MAX_INFERRED_BYTES = 1 * MB
 Focus = Mapping[str, Sequence[int] | None]
 
 
-class Mirror(NamedTuple):
+class Mirror(Struct, frozen=True):
     texts: dict[str, str]  # By path.
     hollow: dict[str, list[Body]]  # For each file that ty checks, the bodies that are left out.
     infer: bool  # Whether ty works out what functions with no annotation return.

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from posixpath import basename, dirname, join
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from diffproof.workspace.tree import Tree
 
@@ -24,7 +25,7 @@ WORD = re.compile(r"\w+")
 IMPORTED = re.compile(r"#.*|([\w.]+|\*)(?:\s+as\s+(\w+))?")
 
 
-class Import(NamedTuple):
+class Import(Struct, frozen=True):
     module: str  # As written, with any leading dots.
     name: str  # What `from` takes from it; "" for a plain `import`.
     bound: str

@@ -1,6 +1,8 @@
 """The rules of ruff and ty that mean a real bug."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from diffproof.core.finding import Severity
 
@@ -10,7 +12,7 @@ Kind = Literal["plain", "name", "unbound", "module", "member", "attribute", "cal
 Verdict = Literal["sure", "likely", "lead"] | None
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     severity: Severity
     title: str  # `{}` stands for the name that the diagnostic is about.
     kind: Kind = "plain"

@@ -14,13 +14,14 @@ from diffproof.analyzers.python.mirror import BASES
 from diffproof.analyzers.python.modules import WORD, Modules
 from diffproof.analyzers.python.rules import Verdict
 from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.core.patterns import lazy
 from diffproof.workspace.tree import any_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 # We import these to learn their names. The change must not choose freely: some act when imported.
-LISTED = re.compile(
+LISTED = lazy(
     r"abc|argparse|ast|asyncio|base64|bisect|collections(\.abc)?|concurrent\.futures|contextlib"
     r"|copy|csv|dataclasses|datetime|decimal|enum|fnmatch|functools|glob|gzip|hashlib|heapq|hmac"
     r"|html|importlib|inspect|io|itertools|json|logging|math|operator|os(\.path)?|pathlib|pickle"
@@ -31,11 +32,11 @@ LISTED = re.compile(
 # Each system has constants of its own in these.
 PLATFORM_CONSTANTS = ("os", "signal", "socket", "time")
 # Real in some version of Python, and one slip away from a name of today.
-OTHER_VERSIONS = re.compile(r"getcwdu|popen[234]|izip_longest|ifilterfalse|fmax|i?div|irepeat")
-COMPATIBILITY = re.compile(r"(?i)version|py_?\d|python|platform|pypy|hasattr")
-ON_SELF = re.compile(r"Object of type `(type\[)?Self@\w+\]?` has no attribute")
-MAKES_MEMBERS = re.compile(r"__getattr|setattr|__dict__|\bvars\(|metaclass|__class__ *=[^=]")
-MEMBER = re.compile(r"def (\w+)|\b(?:self|cls)\.(\w+)|\n[ \t]+(\w+) *[:=]")
+OTHER_VERSIONS = lazy(r"getcwdu|popen[234]|izip_longest|ifilterfalse|fmax|i?div|irepeat")
+COMPATIBILITY = lazy(r"(?i)version|py_?\d|python|platform|pypy|hasattr")
+ON_SELF = lazy(r"Object of type `(type\[)?Self@\w+\]?` has no attribute")
+MAKES_MEMBERS = lazy(r"__getattr|setattr|__dict__|\bvars\(|metaclass|__class__ *=[^=]")
+MEMBER = lazy(r"def (\w+)|\b(?:self|cls)\.(\w+)|\n[ \t]+(\w+) *[:=]")
 MIN_LENGTH = 4  # Shorter names are all near each other.
 
 

@@ -4,15 +4,16 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from diffproof.core.patterns import lazy
 from diffproof.workspace.syntax import lines_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 # Ty cannot know that a function of an uninstalled package never returns.
-LEAVES = re.compile(r"\b\w*(fail|skip|exit|abort|die|error|raise|throw|fatal|usage|never)\w*\(")
-CATCHES_ALL = re.compile(r"except\s*(:|(Base)?Exception\b)")
-WORD = re.compile(r"[A-Za-z_][\w.]*")
+LEAVES = lazy(r"\b\w*(fail|skip|exit|abort|die|error|raise|throw|fatal|usage|never)\w*\(")
+CATCHES_ALL = lazy(r"except\s*(:|(Base)?Exception\b)")
+WORD = lazy(r"[A-Za-z_][\w.]*")
 LOOPS = ("for_statement", "while_statement")
 TESTS = ("if_statement", "elif_clause", "while_statement")
 OPERATORS = {"not", "and", "or", "is", "in", "None", "isinstance", "len"}

@@ -1,6 +1,5 @@
 """The code that may depend on what a change alters."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache, partial
@@ -12,19 +11,20 @@ from diffproof.analyzers.python.interface import CONSTRUCTORS, Altered
 from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.path_kinds import is_among_tests, is_test
+from diffproof.core.patterns import lazy
 from diffproof.workspace.tree import Tree, any_of
 
 # More files than this mention a name by chance, so they must also mention where it lives.
 COMMON = 60
 MAX_HOPS = 3
-DOTTED = re.compile(r"\.[\s\\]*+(\w+)")
-DEFINED = re.compile(r"\bdef\s++(\w+)")
-KEYWORD = re.compile(r"\b(\w++)\s*+=")
+DOTTED = lazy(r"\.[\s\\]*+(\w+)")
+DEFINED = lazy(r"\bdef\s++(\w+)")
+KEYWORD = lazy(r"\b(\w++)\s*+=")
 CONSUMING = ("assert ", "if ", "elif ", "except ", "raise ")  # These statements keep no value.
 # Nor is it an annotation, or at the end of a quotation.
-UNCALLED = re.compile(r"""(?<!\w: )(?<!-> )\b(\w++)(?![(`'"])""")
-ALIAS = re.compile(r"\b(\w++) +as +(\w+)")
-SUBCLASS = re.compile(r"(?m)^class (\w+)\(([\w., ]*)")
+UNCALLED = lazy(r"""(?<!\w: )(?<!-> )\b(\w++)(?![(`'"])""")
+ALIAS = lazy(r"\b(\w++) +as +(\w+)")
+SUBCLASS = lazy(r"(?m)^class (\w+)\(([\w., ]*)")
 
 Lines = dict[str, list[int]]  # By path.
 

@@ -16,10 +16,11 @@ from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.typos import Typos
 from diffproof.analyzers.python.unbound import surely_unbound
 from diffproof.core.path_kinds import is_among_tests, is_test
+from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
 
 # Code that makes names as it runs.
-DYNAMIC = re.compile(
+DYNAMIC = lazy(
     r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]*\] *=[^=])|= *(globals|vars)\(\)"
     r"|\(globals\(\)|, globals\(\)|sys\.modules\[|\bexec\(|__path__|sys\.meta_path|global_enum"
 )

@@ -1,14 +1,14 @@
 """Inline comments that silence a finding."""
 
-import re
 from collections import Counter
 
 from diffproof.core.finding import Finding
+from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
 
-MARKER = re.compile(r"(?i)diffproof: ?ignore ?\[([^\]\n]{1,200})\]")
-COMMENT = re.compile(r"#|//|/\*|--|;|%")
-ONLY_COMMENT = re.compile(r"\s*(#|//|\{?/\*|(<!)?--|;|%)")
+MARKER = lazy(r"(?i)diffproof: ?ignore ?\[([^\]\n]{1,200})\]")
+COMMENT = lazy(r"#|//|/\*|--|;|%")
+ONLY_COMMENT = lazy(r"\s*(#|//|\{?/\*|(<!)?--|;|%)")
 
 
 def silencing_line(workspace: Workspace, finding: Finding) -> int | None:
