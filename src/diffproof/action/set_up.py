@@ -1,6 +1,5 @@
 """The step before the review, which installs the outside tools that fit the repository."""
 
-import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -11,6 +10,7 @@ from diffproof.action.inputs import Inputs, read_inputs
 from diffproof.app.setup import tool_installs
 from diffproof.core.change import Target
 from diffproof.core.errors import ToolError
+from diffproof.core.hashing import sha256
 from diffproof.github.triggers import Ignored
 from diffproof.workspace import process
 
@@ -31,7 +31,7 @@ def install_tools(folder: Path, dry: bool) -> int:
             runner.announce("warning", f"{name} was not installed, so it will not run. {problem}")
     if changed:
         programs = sorted(str(link.readlink()) for link in (folder / "bin").iterdir())
-        runner.set_outputs({"key": hashlib.sha256(repr(programs).encode()).hexdigest()[:16]})
+        runner.set_outputs({"key": sha256(repr(programs).encode())[:16]})
     return 0
 
 

@@ -1,9 +1,10 @@
 """The entry point. A command's module is loaded only when it is called."""
 
-import gc
+import atexit
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -21,8 +22,8 @@ USAGE, BROKEN, INTERRUPTED = 2, 3, 130
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = (Path(__file__).parent / "commands").glob("[a-z]*.py")
-        return sorted(module.stem for module in modules)
+        files = (Path(__file__).parent / "commands").iterdir()
+        return sorted(f.stem for f in files if f.suffix == ".py" and f.name[0].islower())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         names = self.list_commands(ctx)
@@ -50,11 +51,22 @@ def main() -> None:
     sys.setswitchinterval(0.001)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # The first, so that it runs after those of libraries.
     try:
-        sys.exit(_run())
+        codes.append(_run())
     finally:
         kill_all()
-        gc.freeze()  # Nothing is left to collect for, and looking takes a tenth of a quick review.
+    sys.exit(*codes)
+
+
+def _leave(codes: list[int]) -> None:
+    """Skip Python's freeing of each object, which would take a tenth of a quick review."""
+    for code in codes:
+        for stream in filter(None, [sys.stdout, sys.stderr]):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(code)
 
 
 def _run() -> int:

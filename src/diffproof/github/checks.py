@@ -1,12 +1,12 @@
 """The check run that a branch rule can require."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from diffproof.core.hashing import sha256
 from diffproof.github.client import Client
 from diffproof.github.errors import Denied
 from diffproof.github.pulls import Pull
@@ -58,7 +58,7 @@ def runs_named(client: Client, pull: Pull, name: str) -> Iterator[Any]:
 def _check_run(client: Client, pull: Pull, scope: str, check: Check, url: str) -> None:
     """Annotations can only be appended: the same result resumes its run, another gets a new one."""
     result = msgspec.json.encode([check.conclusion, check.title, check.annotations])
-    identity = f"{scope} {hashlib.sha256(result).hexdigest()[:16]}"
+    identity = f"{scope} {sha256(result)[:16]}"
     path = f"/repos/{pull.repo}/check-runs"
 
     def output(start: int) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """API keys and browser sessions, and the viewer that each stands for."""
 
-import hashlib
 import hmac
 import secrets
 import time
@@ -9,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from diffproof.core.hashing import sha256
 from diffproof.github import installations
 from diffproof.github.client import Client
 from diffproof.github.errors import GitHubError, RateLimited, Unavailable
@@ -32,7 +32,7 @@ class Session(Struct, frozen=True, kw_only=True):
 
 
 def fingerprint(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+    return sha256(secret.encode(errors="replace"))
 
 
 def same(given: str, expected: str) -> bool:

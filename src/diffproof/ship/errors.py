@@ -1,9 +1,9 @@
 """How shipping goes wrong."""
 
-import hashlib
 import re
 
 from diffproof.core.errors import DiffproofError
+from diffproof.core.hashing import sha256
 
 
 class Stopped(DiffproofError):
@@ -25,4 +25,4 @@ class Failure(DiffproofError):
     def signature(self) -> str:
         """The same for two runs that differ only in times, ids and line numbers."""
         words = re.sub(r"\b[0-9a-f]{7,}\b|\d+", "0", f"{self.problem} {self.output}").split()
-        return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:16]
+        return sha256(" ".join(words).encode(errors="replace"))[:16]

@@ -1,7 +1,6 @@
 """What a run remembers, outside the work tree, so that the next can carry on."""
 
 import fcntl
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 import platformdirs
 
 from diffproof.core.errors import UsageError
+from diffproof.core.hashing import sha256
 from diffproof.workspace.files import write_whole
 from diffproof.workspace.folders import APP
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 def key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return sha256(repr(parts).encode())[:16]
 
 
 def folder(*parts: object) -> Path:

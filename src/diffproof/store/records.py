@@ -4,13 +4,13 @@ These are written as JSON to the spool, to snapshots and to exports, which every
 read: add fields with defaults, and never rename one or change its meaning.
 """
 
-import hashlib
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
 from msgspec import Struct
 
 from diffproof.core.events import Event
+from diffproof.core.hashing import sha256
 from diffproof.core.review import Review
 
 FORMAT = 1
@@ -29,7 +29,7 @@ PROTECTED = ("secret", "security", "dependency")
 
 
 def digest(text: str, length: int = 16) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
+    return sha256(text.encode(errors="replace"))[:length]
 
 
 def note_id(text: str) -> str:

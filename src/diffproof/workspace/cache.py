@@ -1,14 +1,15 @@
 """Results by content, one file each. A cache that cannot be used costs time, never a review."""
 
-import hashlib
 import os
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from diffproof import __version__
+from diffproof.core.hashing import sha256
 from diffproof.core.limits import MB
 from diffproof.core.redaction import redact_all
 from diffproof.core.settings import Settings
@@ -23,9 +24,13 @@ class Cache:
     """A key is anything that msgspec can encode, and must hold all that the value depends on."""
 
     def __init__(self, repository: Repository | None, settings: Settings) -> None:
-        self._folder = cache_folder(repository) / "results" if settings.cache else None
+        self._repository, self._wanted = repository, settings.cache
         self._max_bytes = settings.cache_mb * MB
         self._grew = False
+
+    @cached_property
+    def _folder(self) -> Path | None:
+        return cache_folder(self._repository) / "results" if self._wanted else None
 
     def get(self, key: object, kind: type[T]) -> T | None:
         if not self._folder:
@@ -46,7 +51,7 @@ class Cache:
 
     def trim(self) -> None:
         """Remove what was used longest ago, until the rest fits."""
-        if not self._folder or not self._grew:
+        if not self._grew or not self._folder:
             return
         with suppress(OSError):
             files = [(entry.stat(), entry.path) for entry in os.scandir(self._folder)]
@@ -58,4 +63,4 @@ class Cache:
 
 
 def _name(key: object) -> str:
-    return hashlib.sha256(msgspec.json.encode([__version__, key], order="sorted")).hexdigest()
+    return sha256(msgspec.json.encode([__version__, key], order="sorted"))

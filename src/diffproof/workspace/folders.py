@@ -1,10 +1,10 @@
 """The user's folders, where the platform wants them."""
 
-import hashlib
 from pathlib import Path
 
 import platformdirs
 
+from diffproof.core.hashing import sha256
 from diffproof.workspace.repository import Repository
 
 APP = "diffproof"
@@ -24,4 +24,4 @@ def cache_folder(repository: Repository | None) -> Path:
 
 def repository_key(repository: Repository | None) -> str:
     """A name for what belongs to one repository. Its worktrees share it."""
-    return hashlib.sha256(bytes(repository.common_dir)).hexdigest()[:16] if repository else "none"
+    return sha256(bytes(repository.common_dir))[:16] if repository else "none"

@@ -1,6 +1,5 @@
 """What a tool reports on head and did not report on base."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from functools import cache, partial
@@ -16,6 +15,7 @@ from diffproof.core.change import FileChange
 from diffproof.core.errors import ToolError
 from diffproof.core.finding import Citation, Finding
 from diffproof.core.gate import blocks
+from diffproof.core.hashing import sha256
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.tree import Tree
 
@@ -93,7 +93,7 @@ def _problem(tool: Tool, tree: Tree, result: Result) -> Problem:
         return Problem(finding, re.sub(r"\d+", "", result.message))
     tree.conceal(result.path, finding.line, finding.end_line)
     text = "".join("".join(tree.lines(result.path)[finding.line - 1 : finding.end_line]).split())
-    return Problem(finding, hashlib.sha256(text.encode()).hexdigest())
+    return Problem(finding, sha256(text.encode()))
 
 
 def _finding(tool: Tool, tree: Tree, result: Result) -> Finding:

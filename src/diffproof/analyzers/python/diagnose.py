@@ -1,7 +1,9 @@
 """The diagnostics of some files of one revision. Each function starts a tool and returns a wait."""
 
+import shutil
 from collections.abc import Callable, Collection
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -19,7 +21,7 @@ def lint(tree: Tree, paths: Collection[str]) -> Pending:
     if not paths:
         return list
     folder = mirror.write(tree.scratch, {path: mirror.source(tree, path) for path in paths})
-    return _begin(tree, [partial(tools.ruff, tree.scratch, folder, sorted(paths))])
+    return _begin(tree, folder, [partial(tools.ruff, tree.scratch, folder, sorted(paths))])
 
 
 def type_check(modules: Modules, seen: Mirror) -> Pending:
@@ -31,11 +33,16 @@ def type_check(modules: Modules, seen: Mirror) -> Pending:
         partial(tools.ty, tree.scratch, folder, paths, roots, seen.infer)
         for roots, paths in mirror.batches(modules, seen.hollow, seen.texts).items()
     ]
-    return _begin(tree, runs)
+    return _begin(tree, folder, runs)
 
 
-def _begin(tree: Tree, runs: list[Pending]) -> Pending:
-    batches = threads.start(lambda: threads.each(lambda run: run(), runs, limit=4))
+def _begin(tree: Tree, folder: Path, runs: list[Pending]) -> Pending:
+    def run_all() -> list[list[Diagnostic]]:
+        found = threads.each(lambda run: run(), runs, limit=4) if runs[1:] else [runs[0]()]
+        shutil.rmtree(folder, ignore_errors=True)  # Now, while other work goes on.
+        return found
+
+    batches = threads.start(run_all)
     return lambda: [
         replace(
             found,

@@ -1,6 +1,5 @@
 """Compare a health check with the last one of the same files."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from diffproof.app.reviewing.request import Request
 from diffproof.core.finding import Finding
+from diffproof.core.hashing import sha256
 from diffproof.core.health import Health, Trend
 from diffproof.workspace.files import write_whole
 from diffproof.workspace.folders import data_folder, repository_key
@@ -29,9 +29,7 @@ def follow(request: Request, scope: Path, health: Health, findings: Sequence[Fin
         return health
     settings = request.settings
     alike = repr((scope.parts, settings.level, sorted(settings.disabled_tools))).encode()
-    name = (
-        f"{repository_key(request.workspace.repository)}-{hashlib.sha256(alike).hexdigest()[:12]}"
-    )
+    name = f"{repository_key(request.workspace.repository)}-{sha256(alike)[:12]}"
     file = data_folder() / "health" / f"{name}.json"
     ids = frozenset(finding.id for finding in findings)
     with suppress(OSError, msgspec.DecodeError):

@@ -4,7 +4,6 @@ A model does not say the same thing twice. Left alone it would forget a finding 
 and find something new in code that it had accepted.
 """
 
-import hashlib
 from collections.abc import Sequence
 
 import msgspec
@@ -15,6 +14,7 @@ from diffproof.app.pulls.since import Since
 from diffproof.app.reviewing.identity import kind_of
 from diffproof.app.reviewing.request import Request
 from diffproof.core.finding import SEVERITIES, Finding, Location
+from diffproof.core.hashing import sha256
 from diffproof.core.review import Deliberation, Opinion
 from diffproof.github.markers import Ledger, SummaryMark, marker
 from diffproof.workspace.diff import changed_pairs
@@ -138,7 +138,7 @@ def _joined(said: Deliberation, earlier: Earlier) -> Deliberation:
 
 def _recipe(request: Request) -> str:
     chosen = [request.mode, *(getattr(request.settings, name) for name in RECIPE)]
-    return hashlib.sha256(msgspec.json.encode(chosen, order="sorted")).hexdigest()[:16]
+    return sha256(msgspec.json.encode(chosen, order="sorted"))[:16]
 
 
 def _key(finding: Finding) -> tuple[str, int, str]:

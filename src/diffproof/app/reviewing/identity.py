@@ -1,12 +1,12 @@
 """Ids that survive moved lines and a model's rewording."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from diffproof.core.finding import Finding
+from diffproof.core.hashing import sha256
 from diffproof.workspace.tree import Tree
 
 ID_LENGTH = 12
@@ -39,7 +39,7 @@ def kind_of(finding: Finding) -> str:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:ID_LENGTH]
+    return sha256(text.encode())[:ID_LENGTH]
 
 
 def _anchors(head: Tree, path: str, wanted: set[int]) -> dict[int, Anchor]:

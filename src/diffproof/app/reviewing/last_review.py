@@ -1,6 +1,5 @@
 """The latest review of a checkout, so that later commands can name its findings by id."""
 
-import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from msgspec import Struct
 from diffproof.app.reviewing.request import Request
 from diffproof.core.errors import UsageError
 from diffproof.core.finding import Finding
+from diffproof.core.hashing import sha256
 from diffproof.core.review import Review
 from diffproof.workspace.files import write_whole
 from diffproof.workspace.folders import cache_folder
@@ -43,7 +43,7 @@ def complete_id(typed: str, ids: Iterable[str], where: str) -> str:
 
 
 def fingerprint(text: str | None) -> str:
-    return hashlib.sha256((text or "").encode()).hexdigest()
+    return sha256((text or "").encode())
 
 
 def save(request: Request, review: Review) -> None:

@@ -1,13 +1,13 @@
 """`POST /webhook`: check the signature, store the delivery, answer."""
 
 import asyncio
-import hashlib
 import hmac
 import time
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from diffproof.core.hashing import sha256
 from diffproof.server.access import Server
 from diffproof.server.api import as_json
 from diffproof.server.errors import Refusal
@@ -63,7 +63,7 @@ async def receive(request: Request, service: Server) -> Response:
         raise Refusal(401, problem, "Check GITHUB_WEBHOOK_SECRET on both sides.")
     event = request.headers.get("X-GitHub-Event", "")[:100]
     delivery = Delivery(
-        digest=hashlib.sha256(body).hexdigest(),
+        digest=sha256(body),
         delivery=request.headers.get("X-GitHub-Delivery", "")[:100],
         event=event,
         received=time.time(),
