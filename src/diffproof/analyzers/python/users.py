@@ -23,8 +23,7 @@ KEYWORD = lazy(r"\b(\w++)\s*+=")
 CONSUMING = ("assert ", "if ", "elif ", "except ", "raise ")  # These statements keep no value.
 # Nor is it an annotation, or at the end of a quotation.
 UNCALLED = lazy(r"""(?<!\w: )(?<!-> )\b(\w++)(?![(`'"])""")
-ALIAS = lazy(r"\b(\w++) +as +(\w+)")
-SUBCLASS = lazy(r"(?m)^class (\w+)\(([\w., ]*)")
+SUBCLASS = lazy(r"class (\w+)\(([\w., ]*)")
 
 Lines = dict[str, list[int]]  # By path.
 
@@ -59,7 +58,7 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
                     text = head.tree.lines(path)
                     lines[path] += found
                     lending[path] += (n for n in found if _may_lend(each, text[n - 1]))
-                    following += _passed_on(each, [text[n - 1] for n in named[path]])
+                    following += _passed_on(head, each, path, found)
         fresh = sorted(set(following) - set(known))
         known += fresh
     return Users(dict(lines), dict(lending), known)
@@ -72,13 +71,14 @@ def _is_harmless(altered: Altered) -> bool:
     return altered.widened and not altered.owner
 
 
-def _passed_on(altered: Altered, lines: Sequence[str]) -> list[Altered]:
-    """The same under the names of its aliases and subclasses."""
-    handle, text = altered.handle, "\n".join(x for x in lines if " as " in x or "class " in x)
-    if altered.owner not in ("", handle):
+def _passed_on(head: Modules, altered: Altered, path: str, uses: list[int]) -> list[Altered]:
+    """The same under the names of a file's aliases and subclasses."""
+    if altered.owner not in ("", handle := altered.handle):
         return []
-    names = [alias for name, alias in ALIAS.findall(text) if name == handle]
-    names += (name for name, bases in SUBCLASS.findall(text) if handle in WORD.findall(bases))
+    renamed = (i for i in head.imports(path) if i.name == handle != i.bound)
+    names = [i.bound for i in renamed if head.locate(path, i.module) is not None]
+    headers = filter(None, (SUBCLASS.match(head.tree.lines(path)[n - 1]) for n in uses))
+    names += (header[1] for header in headers if handle in WORD.findall(header[2]))
     return [replace(altered, **{"owner" if altered.owner else "name": name}) for name in names]
 
 
