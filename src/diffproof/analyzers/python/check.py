@@ -14,8 +14,8 @@ from diffproof.workspace.bodies import reached_by
 if TYPE_CHECKING:
     from diffproof.analyzers.python.interface import Altered
 
-# With more files than this, a second run of ty, for the code that uses them, is all but certain.
-# It ends last, so it starts before the other analyzers do.
+# With no more files than this, ty starts on them at once. With more, a second run for the code
+# that uses them is all but certain, and one run for both is quicker.
 FEW_FILES = 4
 
 
@@ -35,8 +35,8 @@ def start(job: Job) -> Callable[[], Analysis]:
     if not files or set(TOOLS) <= set(job.settings.disabled_tools):
         return Analysis
     check = _Check(job, files)
-    check.type_check(check.edits)
     if len(files) <= FEW_FILES:
+        check.type_check(check.edits)
         return check.finish
     check.follow_uses()
     return check.report
@@ -60,10 +60,7 @@ class _Check:
         self._altered: list[Altered] = []
 
     def type_check(self, focus: mirror.Focus) -> None:
-        typing = "ty" not in self._job.settings.disabled_tools
-        wanted = {p: lines for p, lines in focus.items() if typing and p not in self._skipped}
-        seen = mirror.around(self._head, wanted, self.edits if wanted else (), self._unknown)
-        self._runs.append((seen, diagnose.type_check(self._head, seen)))
+        self._begin(self._mirror(focus))
 
     def finish(self) -> Analysis:
         self.follow_uses()
@@ -72,14 +69,29 @@ class _Check:
     def follow_uses(self) -> None:
         """Start ty on all that it has not seen."""
         from diffproof.analyzers.python import interface
-        from diffproof.analyzers.python.reach import still_to_check
+        from diffproof.analyzers.python.reach import unseen, worth_checking
         from diffproof.analyzers.python.users import users_of
 
         altered = interface.alterations(self._job.workspace, self._files)
         users = users_of(self._head, altered, self.edits)
-        done = self._runs[0][0].hollow
-        self.type_check(still_to_check(self._head.tree, users, self._linting(), done))
+        wanted = worth_checking(self._head.tree, self.edits, users, self._linting())
+        # With too much for ty to infer results, the edits alone may be little enough.
+        whole = None if self._runs else self._mirror(wanted)
+        if whole and not whole.infer and (alone := self._mirror(self.edits)).infer:
+            self._begin(alone)
+        if whole and not self._runs:
+            self._begin(whole)
+        else:
+            self.type_check(unseen(wanted, self._runs[0][0].hollow))
         self._altered = users.altered
+
+    def _mirror(self, focus: mirror.Focus) -> mirror.Mirror:
+        typing = "ty" not in self._job.settings.disabled_tools
+        wanted = {p: lines for p, lines in focus.items() if typing and p not in self._skipped}
+        return mirror.around(self._head, wanted, self.edits if wanted else (), self._unknown)
+
+    def _begin(self, seen: mirror.Mirror) -> None:
+        self._runs.append((seen, diagnose.type_check(self._head, seen)))
 
     def report(self) -> Analysis:
         from diffproof.analyzers.python.causes import Causes

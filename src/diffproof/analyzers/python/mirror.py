@@ -14,7 +14,6 @@ from posixpath import basename
 from msgspec import Struct
 
 from diffproof.analyzers.python.modules import WORD, Modules, ancestors
-from diffproof.core.limits import MB
 from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import Body, hollowed
 from diffproof.workspace.scratch import Scratch
@@ -25,8 +24,8 @@ BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
 TY_ORDERS = re.compile(r"#\s*(ty:\s*ignore|/// script)")
 # Bytes that are not UTF-8 become letters, so that a Latin-1 name stays a name.
 STRAY_BYTES = {0xDC00 + byte: 0x100 + byte % 0x80 for byte in range(0x80, 0x100)}
-# Inferring what functions return can make ty eight times slower on more source than this.
-MAX_INFERRED_BYTES = 1 * MB
+# Inferring what functions return can make ty eight times slower when they hold more than this.
+MAX_INFERRED_BYTES = 600_000
 
 # The files that ty checks, each with the sorted lines that matter; None if all do.
 Focus = Mapping[str, Sequence[int] | None]
@@ -58,7 +57,7 @@ def around(
     words = set(WORD.findall(" ".join(pieces)))
     present = _needed(modules, focus, others, words).difference(without)
     if infer is None:
-        infer = sum(len(text(path, True)) for path in present) <= MAX_INFERRED_BYTES
+        infer = sum(_to_infer(tree, path) for path in present) <= MAX_INFERRED_BYTES
     hollow = {path: _spare(tree, path, lines, infer) for path, lines in focus.items()}
     return Mirror({path: text(path, infer) for path in present}, hollow, infer)
 
@@ -73,6 +72,12 @@ def _spare(tree: Tree, path: str, lines: Sequence[int] | None, infer: bool) -> l
         if not body.defines and not body.holds(lines)
         if is_test_case(path, body.name) or not _tells_result(body, infer)
     ]
+
+
+def _to_infer(tree: Tree, path: str) -> int:
+    """The size of the functions that have callers and do not say what they return."""
+    bare = (body for body in tree.bodies(path) if not body.annotated)
+    return sum(len(body.text) for body in bare if not is_test_case(path, body.name))
 
 
 def _tells_result(body: Body, infer: bool) -> bool:

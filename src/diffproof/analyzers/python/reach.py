@@ -6,7 +6,7 @@ from diffproof.analyzers.python.causes import LOOK_BACK, assigned_in
 from diffproof.analyzers.python.mirror import Focus
 from diffproof.analyzers.python.modules import WORD, import_lines
 from diffproof.analyzers.python.tools import Diagnostic
-from diffproof.analyzers.python.users import Users
+from diffproof.analyzers.python.users import Lines, Users
 from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import Body
 from diffproof.workspace.tree import Tree
@@ -14,26 +14,26 @@ from diffproof.workspace.tree import Tree
 MAX_STEPS = 4  # From a function to its callers. Past this, the whole file is checked.
 
 
-def still_to_check(
-    head: Tree, users: Users, lints: Sequence[Diagnostic], done: dict[str, list[Body]]
-) -> Focus:
-    """The uses and ruff's undefined names, as far as ty has not been shown them.
-
-    `done` has the files that it has checked, each with the bodies that were left out.
-    """
+def worth_checking(head: Tree, edits: Lines, users: Users, lints: Sequence[Diagnostic]) -> Focus:
+    """The edits, the uses and ruff's undefined names."""
     lines = {path: _with_fed(head.lines(path), uses) for path, uses in users.lines.items()}
+    for path, numbers in edits.items():
+        lines.setdefault(path, set()).update(numbers)
     for found in lints:
         if found.rule == "ruff/undefined-name":
-            lines.setdefault(found.path, set()).add(found.line)
-    focus: dict[str, list[int] | None] = {}
-    for path, numbers in lines.items():
-        handed = _handed_to(head, path, users.lending.get(path, ()))
-        focus[path] = None if handed is None else sorted(numbers | handed)
-    for path in focus.keys() & done.keys():
-        wanted = focus.pop(path)
-        if unseen := [b.lines.start + 1 for b in done[path] if wanted is None or b.holds(wanted)]:
-            focus[path] = unseen
-    return focus
+            lines[found.path].add(found.line)
+    handed = {path: _handed_to(head, path, users.lending.get(path, ())) for path in lines}
+    return {p: None if more is None else sorted(lines[p] | more) for p, more in handed.items()}
+
+
+def unseen(focus: Focus, done: dict[str, list[Body]]) -> Focus:
+    """`done` has the files that ty has checked, each with the bodies that were left out."""
+    left = {path: lines for path, lines in focus.items() if path not in done}
+    for path, hollow in done.items():
+        lines = focus[path]
+        if inside := [body.lines[1] for body in hollow if lines is None or body.holds(lines)]:
+            left[path] = inside
+    return left
 
 
 def _with_fed(lines: list[str], uses: Iterable[int]) -> set[int]:
