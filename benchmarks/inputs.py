@@ -1,6 +1,7 @@
 """Real changes from a repository's recent history, staged in a copy of it."""
 
 import re
+import time
 
 from support.github.fixtures import broken
 from support.repos import Repo
@@ -18,9 +19,11 @@ def copy(repository, folder):
 def changes(repository):
     """Pairs of base and head, by their size in lines."""
     repo = Repo(repository)
-    middling, large = commits(repo, 400, 600, 1)[0], latest(repo, 5000)
-    sized = {changed_lines(repo, *pair): [pair] for pair in (middling, large)}
-    return {20: commits(repo, 15, 25, 9)} | sized
+    return {
+        20: commits(repo, 15, 25, 9),
+        500: commits(repo, 400, 600, 1),
+        5000: ranges(repo, 5000, 5500, 3),
+    }
 
 
 def changed_lines(repo, base, head, *paths):
@@ -44,12 +47,22 @@ def commits(repo, least, most, wanted):
     raise SystemExit(f"The history lacks {wanted} commits of {least} to {most} lines of Python.")
 
 
-def latest(repo, lines):
-    """The fewest latest commits that together change this many lines."""
-    for base in repo.git("rev-list", "--first-parent", "HEAD").split():
-        if changed_lines(repo, base, "HEAD") >= lines:
-            return base, repo.git("rev-parse", "HEAD")
-    raise SystemExit(f"The history has no change of {lines} lines.")
+def ranges(repo, least, most, wanted):
+    """The latest runs of commits that together change this many lines, with none in common."""
+    history, found = repo.git("rev-list", "--first-parent", "HEAD").split(), []
+    head = base = 0
+    while base < len(history) and len(found) < wanted:
+        lines = changed_lines(repo, history[base], history[head])
+        if lines < least:
+            base += 1
+        elif lines > most:
+            head += 1
+        else:
+            found.append((history[base], history[head]))
+            head = base
+    if len(found) < wanted:
+        raise SystemExit(f"The history lacks {wanted} ranges of {least} to {most} lines.")
+    return found
 
 
 def stage(repo, change, more=None):
@@ -58,6 +71,12 @@ def stage(repo, change, more=None):
     repo.git("reset", "-q", "--soft", base)
     if more:
         repo.stage(more)
+
+
+def settle(repo):
+    """Git reads a file again and again if it is no older than the index, which slows pre-commit."""
+    time.sleep(1)
+    repo.git("update-index", "-q", "--refresh", "--force-write-index")
 
 
 def commit(repo, change, more=None):

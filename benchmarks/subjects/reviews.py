@@ -69,6 +69,7 @@ def _in_turns(bench, jobs, changes, runs):
 
     def on(change, runs):
         inputs.stage(bench.clone, change)
+        inputs.settle(bench.clone)
         return medians([[job() for job in jobs] for _ in range(runs + 1)][1:])
 
     sized = {}
