@@ -75,6 +75,11 @@ class Edit:
             return max(self.written, default=0) > self.new.lines.index(INLINE_TESTS)
         return is_test(self.path)
 
+    @property
+    def takes_away(self) -> bool:
+        """Whether anything can be lost. This needs no parse."""
+        return self.file.status in ("deleted", "renamed") or any(self.file.removals)
+
     def line_at_head(self, line: int) -> int:
         return max(min(self.file.line_at_head(line), len(self.new.lines)), 1)
 

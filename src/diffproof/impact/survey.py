@@ -35,6 +35,7 @@ class Survey:
         self._workspace = workspace
         self._excluded = excluded
         self._allows = cache(self._may_show)
+        self._direct = cache(self._clues_in)
         self._lock = threading.Lock()
         self._edits = {
             file.path: Edit(workspace, file)
@@ -54,14 +55,16 @@ class Survey:
         """What the same facts show without a model. It searches for no more than it needs."""
         workspace, findings = self._workspace, list[Finding]()
         with self._lock:
-            found = [clue for of_file in self._direct.values() for clue in of_file]
+            # An author who touched a test has thought of them.
+            tested = any(edit.touches_tests for edit in self._edits.values())
+            paths = (path for path, edit in self._edits.items() if edit.takes_away or not tested)
+            found = [clue for path in paths for clue in self._direct(path)]
             if lost := [c for c in found if c.alteration and c.alteration.how in LOST]:
                 from diffproof.impact import dangling
 
                 self._uses.search(lost)
                 findings += dangling.findings(workspace, lost, self._edits, self._uses)
-            # An author who touched a test has thought of them.
-            if not any(edit.touches_tests for edit in self._edits.values()):
+            if not tested:
                 from diffproof.impact import untested
 
                 findings += untested.findings(workspace.head, found, self._edits, self._uses)
@@ -77,7 +80,7 @@ class Survey:
         with self._lock:
             history = self._search_all()
             chunk = [self._edits[path] for path in sorted(set(paths)) if path in self._edits]
-            direct = [clue for edit in chunk for clue in self._direct[edit.path]]
+            direct = [clue for edit in chunk for clue in self._direct(edit.path)]
             every = direct + [clue for edit in chunk for clue in self._hints[edit.path]]
             context, cut = selection.select(
                 chunk, every, self._uses, history, self._workspace.head, tokens
@@ -91,25 +94,21 @@ class Survey:
 
     def fan_in(self, path: str) -> int:
         with self._lock:
-            found = self._direct.get(path, []) if self._searched else []
+            found = self._direct(path) if path in self._edits and self._searched else []
             return len({user for clue in found for user in self._uses.users(clue)} - {path})
 
     def _may_show(self, path: str) -> bool:
         size = len(self._workspace.head.text(path) or "")
         return 0 < size <= MAX_SOURCE_BYTES and not self._excluded(path)
 
-    @cached_property
-    def _direct(self) -> dict[str, list[Clue]]:
+    def _clues_in(self, path: str) -> list[Clue]:
         """Tests and documents are left unparsed: nothing else depends on them."""
-        return {
-            path: clues.direct(edit) if role(path) == "source" else []
-            for path, edit in self._edits.items()
-        }
+        return clues.direct(self._edits[path]) if role(path) == "source" else []
 
     @cached_property
     def _searched(self) -> list[Clue]:
         """Every direct clue, once it has been searched for."""
-        found = [clue for of_file in self._direct.values() for clue in of_file]
+        found = [clue for path in self._edits for clue in self._direct(path)]
         self._uses.search(found)
         return found
 
@@ -122,7 +121,7 @@ class Survey:
             history = threads.start(lambda: History(self._workspace))
             for path, edit in self._edits.items():
                 self._hints[path] = hints.hints(edit, self._siblings(edit))
-            both = (*self._direct.values(), *self._hints.values())
+            both = (*map(self._direct, self._edits), *self._hints.values())
             self._uses.search([clue for of_file in both for clue in of_file])
             self._history = history()
         return self._history

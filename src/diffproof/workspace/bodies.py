@@ -6,7 +6,7 @@ names on the same lines, and is several times quicker to parse and to type-check
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -17,10 +17,13 @@ TEXT = (
     r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#[^\n]*+"""
 )
 BLANK_LINES = r"(?:\n[ \t\f]*+(?:#[^\n]*+)?(?=\n))*+"
+LINE = rf"""(?:[^\n"'#]++|{TEXT})*+"""
 FUNCTION = re.compile(
-    r"\n(?P<indent>[ \t]*+)(?:async )?def (?P<name>\w++)\((?=\s*+(?P<first>\w*))"
+    r"\n(?P<indent>[ \t]*+)"
+    rf"(?:@(?:{LINE}(?:\n(?=(?P=indent)[ \t)\]#]|\n))?)++\n(?P=indent)){{0,30}}+"
+    r"(?:async )?def (?P<name>\w++)\((?=\s*+(?P<first>\w*))"
     r"(?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)(?P<result>[^:#]{0,500}+):[ \t]*+(?:#[^\n]*+)?"
-    rf"""(?P<body>(?:{BLANK_LINES}\n(?P=indent)[ \t](?:[^\n"'#]++|{TEXT})*+)++){BLANK_LINES}"""
+    rf"(?P<body>(?:{BLANK_LINES}\n(?P=indent)[ \t]{LINE})++){BLANK_LINES}"
     rf"|{TEXT}",
     re.DOTALL,
 )
@@ -42,7 +45,8 @@ UNKNOWN_RESULT = 'return eval("")'
 
 class Body(Struct, frozen=True):
     name: str  # Of its function.
-    lines: range  # From `def` to the line that follows it and its blank lines.
+    lines: range  # From its decorators to the line that follows it and its blank lines.
+    before: int  # Where the line above those ends.
     after_name: int
     start: int
     text: str
@@ -53,6 +57,9 @@ class Body(Struct, frozen=True):
     def holds(self, lines: Sequence[int]) -> bool:
         """Whether any of some sorted lines is here."""
         return bisect_left(lines, self.lines.start) < bisect_left(lines, self.lines.stop)
+
+
+Cut = tuple[int, str, Body]  # From where the text is replaced, with what, and to the end of what.
 
 
 def reached_by(edits: Iterable[range]) -> list[int]:
@@ -77,7 +84,7 @@ def bodies_in(text: str) -> Iterator[Body]:
             line += text.count("\n", position, start)
             position = start
             lines = range(line + 1, line + text.count("\n", start, end) + 2)
-            places = found.end("name"), found.start("body")
+            places = start, found.end("name"), found.start("body")
             defines = _defines(body, indent and first)
             yield Body(name, lines, *places, body, indent, "->" in result, defines)
 
@@ -102,21 +109,29 @@ def hollowed(text: str, bodies: Iterable[Body]) -> str:
     return _cut(text, ((body.start, _only(UNKNOWN_RESULT, body), body) for body in bodies))
 
 
-def stripped(text: str, bodies: Iterable[Body]) -> str:
-    """Of each function only the name is left, and the attributes that it assigns."""
-    return _cut(text, ((body.after_name, _remains(text, body), body) for body in bodies))
+def stripped(text: str, bodies: Iterable[Body], keep: Callable[[Body], bool] = bool) -> str:
+    """Of each function only the name is left, and the attributes that it assigns.
+
+    One that is not worth that much gives way to `pass`.
+    """
+    return _cut(text, ((_stub if keep(body) else _gap)(text, body) for body in bodies))
+
+
+def _gap(text: str, body: Body) -> Cut:
+    blank = "\n" * text.count("\n", body.before, body.start + len(body.text))
+    return body.before, f"{blank}{body.indent}pass", body
 
 
 def _only(statement: str, body: Body) -> str:
     return "\n" * body.text.count("\n") + f"{body.indent} {statement}"
 
 
-def _remains(text: str, body: Body) -> str:
+def _stub(text: str, body: Body) -> Cut:
     heading = "():" + "\n" * text.count("\n", body.after_name, body.start)
     if not body.defines:
-        return heading + _only("0", body)
-    lines = [_fields(line, body.indent) for line in body.text.split("\n")]
-    return heading + "\n".join(lines[:-1]) + "\n" + (lines[-1] or f"{body.indent} 0")
+        return body.after_name, heading + _only("0", body), body
+    *lines, last = (_fields(line, body.indent) for line in body.text.split("\n"))
+    return body.after_name, heading + "\n".join([*lines, last or f"{body.indent} 0"]), body
 
 
 def _fields(line: str, indent: str) -> str:
@@ -124,7 +139,7 @@ def _fields(line: str, indent: str) -> str:
     return f"{indent} " + ";".join(f"self.{n}{comma}=0" for n, comma in found) if found else ""
 
 
-def _cut(text: str, cuts: Iterable[tuple[int, str, Body]]) -> str:
+def _cut(text: str, cuts: Iterable[Cut]) -> str:
     pieces, position = [], 0
     for start, remains, body in cuts:
         pieces += [text[position:start], remains]

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 from diffproof.core.finding import Excerpt
 from diffproof.core.limits import MAX_SOURCE_BYTES
-from diffproof.core.path_kinds import is_test_case
 from diffproof.core.redaction import PLACEHOLDER, redact
 from diffproof.workspace import syntax
 from diffproof.workspace.bodies import Body, bodies_in, reached_by, stripped
@@ -140,18 +139,10 @@ class Tree:
         """The root of the file's syntax tree, for a language that we parse."""
         return self._parse(path, ())
 
-    def sketch(self, path: str, edits: Sequence[range], cases: bool = True) -> "SgNode | None":
-        """The same, but Python functions away from these lines may be stripped.
-
-        Without `cases`, so may test cases wherever they are.
-        """
+    def sketch(self, path: str, edits: Sequence[range]) -> "SgNode | None":
+        """The same, but Python functions away from these lines may be stripped."""
         lines = reached_by(edits)
-        spare = (
-            body
-            for body in self.bodies(path)
-            if not body.holds(lines) or (not cases and is_test_case(path, body.name))
-        )
-        return self._parse(path, tuple(spare))
+        return self._parse(path, tuple(body for body in self.bodies(path) if not body.holds(lines)))
 
     def bodies(self, path: str) -> list[Body]:
         return self._content(path).bodies if syntax.language_of(path) == "python" else []

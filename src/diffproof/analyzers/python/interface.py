@@ -1,6 +1,5 @@
 """What a change alters that other code can depend on."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from posixpath import basename
@@ -8,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from diffproof.analyzers.python.essence import both_sides, result_of
 from diffproof.analyzers.python.modules import WORD, imports_in, location_of
 from diffproof.core.change import FileChange
+from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import FIELD
 from diffproof.workspace.opening import Workspace
-from diffproof.workspace.syntax import lines_of
-from diffproof.workspace.tree import Tree
+from diffproof.workspace.syntax import lines_of, parse
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -24,8 +24,6 @@ TRANSPARENT = {
     *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
     *("try_statement", "except_clause", "finally_clause", "expression_statement"),
 }
-EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
-RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
 CONSTRUCTORS = ("__init__", "__new__")
 
 
@@ -70,31 +68,13 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
         if file.status == "deleted" or file.path != file.old_path:
             name = basename(location_of(file.old_path))
             found.append(Altered(name, "", file.path, 1, file.old_path, removed=True))
-        sides = (
-            _in_cases(workspace.head, file.path, file.added_lines()),
-            _in_cases(workspace.base, file.old_path, file.removed_lines()),
-        )
-        if file.status != "deleted" and not all(sides):
-            inside = _in_file(workspace, file, file.old_path)
+        if file.status != "deleted" and (texts := both_sides(workspace, file, file.old_path)):
+            inside = _in_file(file, file.old_path, *map(_outline, texts))
             found += (each for each in inside if not is_test_case(file.path, each.name))
     return found
 
 
-def _in_cases(tree: Tree, path: str, numbers: list[int]) -> bool:
-    """Whether some lines are all blank or part of test cases, on which nothing depends."""
-    left = {number for number in numbers if tree.lines(path)[number - 1].strip()}
-    for body in tree.bodies(path) if left else ():
-        if is_test_case(path, body.name) and not body.defines:
-            first = body.lines[0]
-            while first > 1 and tree.lines(path)[first - 2].lstrip().startswith("@"):
-                first -= 1
-            left.difference_update(range(first, body.lines[-1]))
-    return not left
-
-
-def _in_file(workspace: Workspace, file: FileChange, old_path: str) -> Iterator[Altered]:
-    before = _outline(workspace.base.sketch(old_path, file.removals, cases=False))
-    after = _outline(workspace.head.sketch(file.path, file.additions, cases=False))
+def _in_file(file: FileChange, old_path: str, before: Outline, after: Outline) -> Iterator[Altered]:
     for (owner, name), old in before.items():
         new = after.get((owner, name))
         if not new:
@@ -135,12 +115,8 @@ def _is_widened(was: "SgNode | None", now: "SgNode | None") -> bool:
 
 
 def _contract(function: "SgNode") -> object:
-    """With no annotation, the form of its `return` and `yield` lines stands for its result."""
-    inside = _body(function)
-    if (function.field("definition") or function).field("return_type"):
-        return _header(function), "yield" in inside
-    widths = {found.count(",") for found in RETURNED.findall(inside)}
-    return _header(function), set(EXIT.findall(inside)), widths
+    annotated = (function.field("definition") or function).field("return_type") is not None
+    return _header(function), result_of(_body(function), annotated)
 
 
 def _parameters(function: "SgNode") -> "list[SgNode]":
@@ -171,8 +147,8 @@ def _unannotated(node: "SgNode") -> list[str]:
     return [t for child in children for t in _unannotated(child)] if children else [node.text()]
 
 
-def _outline(root: "SgNode | None") -> Outline:
-    return dict(_definitions(root, "")) if root else {}
+def _outline(text: str) -> Outline:
+    return dict(_definitions(parse(text, "python"), "")) if len(text) <= MAX_SOURCE_BYTES else {}
 
 
 def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], Definition]]:

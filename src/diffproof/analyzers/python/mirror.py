@@ -48,8 +48,12 @@ def around(
     tree = modules.tree
 
     @cache
+    def spare(path: str, inferring: bool) -> list[Body]:
+        return _spare(tree, path, focus.get(path, ()), inferring)
+
+    @cache
     def text(path: str, inferring: bool) -> str:
-        return hollowed(source(tree, path), _spare(tree, path, focus.get(path, ()), inferring))
+        return hollowed(source(tree, path), spare(path, inferring))
 
     tree.load(focus)
     # Code repeats itself, so the distinct pieces are far quicker to search than the text.
@@ -58,7 +62,7 @@ def around(
     present = _needed(modules, focus, others, words).difference(without)
     if infer is None:
         infer = sum(_to_infer(tree, path) for path in present) <= MAX_INFERRED_BYTES
-    hollow = {path: _spare(tree, path, lines, infer) for path, lines in focus.items()}
+    hollow = {path: spare(path, infer) for path in focus}
     return Mirror({path: text(path, infer) for path in present}, hollow, infer)
 
 

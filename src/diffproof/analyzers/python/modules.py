@@ -83,6 +83,7 @@ class Modules:
         self._imports: dict[str, list[Import]] = {}
         self._near = cache(self._roots_around)
         self._root = cache(self._find_root)
+        self._files = cache(self._find_files)
 
     def imports(self, path: str) -> list[Import]:
         if path not in self._imports:
@@ -107,7 +108,10 @@ class Modules:
 
     def files_of(self, importer: str, imported: Import) -> list[str]:
         """Those that an import reads."""
-        location = self.locate(importer, imported.module)
+        return self._files(importer.rpartition("/")[0], imported)
+
+    def _find_files(self, home: str, imported: Import) -> list[str]:
+        location = self.locate(f"{home}/_".lstrip("/"), imported.module)
         if location is None:
             return []
         inner = f"{location}/{imported.name}".lstrip("/")

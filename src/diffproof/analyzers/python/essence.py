@@ -1,0 +1,69 @@
+"""As little of a changed file as shows which of its definitions the change alters."""
+
+import re
+from collections.abc import Sequence
+
+from diffproof.analyzers.python.modules import WORD
+from diffproof.core.change import FileChange
+from diffproof.core.path_kinds import is_test_case
+from diffproof.workspace.bodies import Body, reached_by, stripped
+from diffproof.workspace.opening import Workspace
+from diffproof.workspace.tree import Tree
+
+EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
+RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
+PLAIN_IMPORT = re.compile(r"(?:from|import) [\w., ]+")
+
+
+def result_of(body: str, annotated: bool) -> object:
+    """With no annotation, the form of its `return` and `yield` lines stands for the result."""
+    if annotated:
+        return "yield" in body
+    widths = {found.count(",") for found in RETURNED.findall(body)}
+    return frozenset(EXIT.findall(body)), frozenset(widths)
+
+
+def both_sides(workspace: Workspace, file: FileChange, old_path: str) -> tuple[str, ...]:
+    """Base and head, with each line that is left in its place. Nothing, if they define the same."""
+    old = _Side(workspace.base, old_path, file.removals)
+    new = _Side(workspace.head, file.path, file.additions)
+    changed = old.changed + new.changed
+    words = set(WORD.findall(" ".join(set(changed.split()))))
+    # A class's heading decides whose the untouched methods below it are.
+    regrouped = "\nclass " in changed
+    differing = (n for n in old.faces | new.faces if old.faces.get(n) != new.faces.get(n))
+    whole = {name for name in differing if all(f"def {name}(" in s.text for s in (old, new))}
+    before, after = (side.lines(whole, words, regrouped) for side in (old, new))
+    if _code(before) == _code(after):
+        return ()
+    same = set(filter(PLAIN_IMPORT.fullmatch, set(before).intersection(after)))
+    return tuple("\n".join("" if x in same else x for x in lines) for lines in (before, after))
+
+
+class _Side:
+    def __init__(self, tree: Tree, path: str, edits: Sequence[range]) -> None:
+        self._path, self.text, self._bodies = path, tree.text(path) or "", tree.bodies(path)
+        lines, reached = tree.lines(path), reached_by(edits)
+        self.changed = "".join(f"\n{x}" for e in edits for x in lines[e.start - 1 : e.stop - 1])
+        # For the name of each edited function, what its callers can see of it.
+        self.faces: dict[str, list[object]] = {}
+        for body in self._bodies:
+            if body.holds(reached) and not is_test_case(path, body.name):
+                heading = self.text[body.before : body.start]
+                face = heading, result_of(body.text, body.annotated)
+                self.faces.setdefault(body.name, []).append(face)
+
+    def lines(self, whole: set[str], words: set[str], regrouped: bool) -> list[str]:
+        """Other functions keep only what may define one of the changed lines' words."""
+
+        def may_matter(body: Body) -> bool:
+            named = body.name in words or body.name in self.faces
+            wanted = named or (regrouped and bool(body.indent))
+            return body.defines or (wanted and not is_test_case(self._path, body.name))
+
+        spare = (body for body in self._bodies if body.name not in whole)
+        return stripped(self.text, spare, may_matter).split("\n")
+
+
+def _code(lines: list[str]) -> list[str]:
+    return [line for line in lines if line and line.strip() != "pass"]
