@@ -48,8 +48,8 @@ SHORTEST = 7  # Of a text that can hold a secret.
 ESCAPE = r"(\\[nrt]|%[\dA-F]{2}|[\[;]\d{1,3}m)$"
 THROWAWAY_KEY = r"(?i)(localhost|snakeoil|dummy|(?<![a-z])test)[^/]*$"
 PATTERNS = (*secret_formats.PATTERNS, *secret_names.PATTERNS, *secret_places.PATTERNS)
-STARTS = [(start, pattern) for pattern in PATTERNS for start in pattern.starts]
-LITERALS = list(dict.fromkeys(start.lower().encode() for start, _ in STARTS))
+STARTS = [(s.lower().encode(), s, pattern) for pattern in PATTERNS for s in pattern.starts]
+LITERALS = list(dict.fromkeys(literal for literal, _, _ in STARTS))
 FINDER = BytesAhoCorasick(LITERALS, implementation=Implementation.DFA)
 WINDOW = 1_000_000  # Characters searched at once, which bounds the memory for what is found.
 
@@ -99,9 +99,9 @@ def candidates(text: str, path: str = "") -> Iterator[Candidate]:
         certainty = Certainty.CERTAIN if whole else Certainty.UNLIKELY
         yield Candidate("private-key", "Private key", spans, certainty)
     places = _places(text)
-    for start, pattern in STARTS if places else ():
-        if found := places.get(start.lower().encode()):
-            yield from _matches(start, pattern, text, found, path)
+    for literal, start, pattern in STARTS if places else ():
+        if literal in places:
+            yield from _matches(start, pattern, text, places[literal], path)
     for span, certainty in secret_places.in_file_of_secrets(text, path):
         yield Candidate(*secret_names.RULE, [span], certainty)
 

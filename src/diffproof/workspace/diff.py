@@ -1,6 +1,7 @@
 """The files and hunks between two trees."""
 
 import re
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -19,6 +20,8 @@ GIT_CRYPT = b"\0GITCRYPT"
 ABSENT = "000000"
 
 SPECIAL_MODES: dict[str, Content] = {"120000": "symlink", "160000": "submodule"}
+
+Reader = Callable[[list[str]], Iterator[Blob]]
 
 
 class Pair(Struct, frozen=True):
@@ -49,16 +52,18 @@ def refuse_too_many(files: int) -> None:
 
 
 def changed_files(scratch: Scratch, base: str, head: str) -> list[FileChange]:
-    return files_of(scratch, base, head, changed_pairs(scratch, base, head, "-M"))
+    return files_of(scratch, base, head, changed_pairs(scratch, base, head, "-M"), scratch.blobs)
 
 
-def files_of(scratch: Scratch, base: str, head: str, pairs: list[Pair]) -> list[FileChange]:
-    """For a caller who already has the pairs, with renames."""
+def files_of(
+    scratch: Scratch, base: str, head: str, pairs: list[Pair], read: Reader
+) -> list[FileChange]:
+    """For a caller who already has the pairs, with renames, and will want the files' text."""
     if not pairs:
         return []
     options = ["-r", "-M", "-U0", "--full-index"]
     patch = threads.start(lambda: scratch.git("diff-tree", *options, base, head))
-    contents = _contents(scratch, [p.old if p.new.mode == ABSENT else p.new for p in pairs])
+    contents = _contents(read, [p.old if p.new.mode == ABSENT else p.new for p in pairs])
     hunks = _hunks(patch())
     return [
         _file_change(scratch, pair, content, hunks)
@@ -102,8 +107,8 @@ def _file_change(
     )
 
 
-def _contents(scratch: Scratch, entries: list[Entry]) -> list[Content]:
-    blobs = scratch.blobs([entry.oid for entry in entries if entry.is_file])
+def _contents(read: Reader, entries: list[Entry]) -> list[Content]:
+    blobs = read([entry.oid for entry in entries if entry.is_file])
     return [_content(next(blobs)) if e.is_file else SPECIAL_MODES[e.mode] for e in entries]
 
 

@@ -113,7 +113,7 @@ def _files(
 ) -> tuple[FileChange, ...]:
     listed = threads.start(lambda: head.files)
     pairs = changed_pairs(scratch, base.oid, head.oid, "-M")
-    files = {file.path: file for file in files_of(scratch, base.oid, head.oid, pairs)}
+    files = {file.path: file for file in files_of(scratch, base.oid, head.oid, pairs, head.read)}
     base.files = _before(listed(), pairs)
     if pinned.partial:
         files = {path: replace(file, partial=True) for path, file in files.items()}

@@ -1,7 +1,7 @@
 """One revision, read as raw blobs: no filter runs and no symlink is followed."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -96,10 +96,15 @@ class Tree:
     def load(self, paths: Iterable[str]) -> None:
         """Read ahead the text of several files, which is quicker than one by one."""
         oids = {self.files[path].oid for path in paths if path in self.files}
-        wanted = [oid for oid in oids if oid not in self._contents]
-        for oid, blob in zip(wanted, self.scratch.blobs(wanted), strict=True):
+        for _ in self.read([oid for oid in oids if oid not in self._contents]):
+            pass
+
+    def read(self, oids: list[str]) -> Iterator[Blob]:
+        """Blobs, whose text is then at hand."""
+        for oid, blob in zip(oids, self.scratch.blobs(oids), strict=True):
             readable = not blob.binary and not blob.oversize
-            self._contents[oid] = _Content(decode(blob.data) if readable else None)
+            self._contents.setdefault(oid, _Content(decode(blob.data) if readable else None))
+            yield blob
 
     def _content(self, path: str) -> _Content:
         if not (entry := self.files.get(path)):

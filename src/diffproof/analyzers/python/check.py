@@ -9,6 +9,7 @@ from diffproof.analyzers.python.modules import SUFFIXES, Modules
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic
 from diffproof.core.change import FileChange
 from diffproof.core.review import Analysis
+from diffproof.workspace import threads
 from diffproof.workspace.bodies import reached_by
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ class _Check:
         from diffproof.analyzers.python.users import users_of
 
         altered = interface.alterations(self._job.workspace, self._files)
+        if altered and not self._runs:  # The search leaves time for this.
+            threads.start(lambda: mirror.read_ahead(self._head, self.edits))
         users = users_of(self._head, altered, self.edits)
         wanted = worth_checking(self._head.tree, self.edits, users, self._linting())
         # With too much for ty to infer results, the edits alone may be little enough.

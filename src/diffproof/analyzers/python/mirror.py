@@ -66,6 +66,12 @@ def around(
     return Mirror({path: text(path, infer) for path in present}, hollow, infer)
 
 
+def read_ahead(modules: Modules, paths: Collection[str]) -> None:
+    """Do early the part of `around` that the focus does not decide."""
+    for path in _needed(modules, paths, (), set()):
+        modules.tree.bodies(path)
+
+
 def _spare(tree: Tree, path: str, lines: Sequence[int] | None, infer: bool) -> list[Body]:
     """The function bodies that are not in focus and tell ty nothing about other code."""
     if lines is None or "\ufffd" in (tree.text(path) or ""):

@@ -83,7 +83,6 @@ class Modules:
         self._imports: dict[str, list[Import]] = {}
         self._near = cache(self._roots_around)
         self._root = cache(self._find_root)
-        self._files = cache(self._find_files)
 
     def imports(self, path: str) -> list[Import]:
         if path not in self._imports:
@@ -104,14 +103,11 @@ class Modules:
             folders = list(ancestors(importer))[level - 1 :]
             return join(folders[0], name.replace(".", "/")).rstrip("/") if folders else None
         root = self.root_of(importer, module)
-        return None if root is None else join(root, name.replace(".", "/"))
+        return None if root is None else f"{root}/{name.replace('.', '/')}".lstrip("/")
 
     def files_of(self, importer: str, imported: Import) -> list[str]:
         """Those that an import reads."""
-        return self._files(importer.rpartition("/")[0], imported)
-
-    def _find_files(self, home: str, imported: Import) -> list[str]:
-        location = self.locate(f"{home}/_".lstrip("/"), imported.module)
+        location = self.locate(importer, imported.module)
         if location is None:
             return []
         inner = f"{location}/{imported.name}".lstrip("/")
