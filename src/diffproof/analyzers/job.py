@@ -27,7 +27,7 @@ class Analyzer(Protocol):
 
 
 class Starter(Analyzer, Protocol):
-    """One that waits for a program. Threads share one core, so it starts before any of them."""
+    """One that waits for a program. It starts before the others, which then run meanwhile."""
 
     def start(self, job: Job) -> Callable[[], Analysis]:
         """Start the program. The function returned does the rest of `run`."""

@@ -1,4 +1,4 @@
-"""Run the analyzers side by side, and join what they found."""
+"""Run the analyzers, and join what they found."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -37,7 +37,7 @@ BUILT_IN = {
     "syntax": Entry("syntax", {"syntax": "Conflict markers and broken syntax"}),
     "style": Entry("style", {"style": "TODOs, tabs and long lines, at the strict level"}),
 }
-OUTSIDE = {"outside tools": Entry("outside.check", {})}
+OUTSIDE = {"outside tools": Entry("outside.check", {}, head_start=True)}
 ALL = BUILT_IN | OUTSIDE
 IMPACT_TOOL = {"impact": "Names left behind, and changed functions without a test"}
 
@@ -60,7 +60,10 @@ def analyse(job: Job, emit: Emit, entries: dict[str, Entry] = ALL) -> Analysis:
 
 
 def start(job: Job, emit: Emit, entries: dict[str, Entry] = ALL) -> Callable[[], Analysis]:
-    """Set the analyzers going. The function returned waits for them."""
+    """Start the analyzers that run programs. The function returned runs the others, and waits.
+
+    Threads would only take turns at those, which costs more than it saves.
+    """
 
     def begin(name: str) -> Callable[[], Analysis]:
         emit(Event("started", name))
@@ -80,9 +83,14 @@ def start(job: Job, emit: Emit, entries: dict[str, Entry] = ALL) -> Callable[[],
         finally:
             emit(Event("finished", name))
 
-    begun = {name: begin(name) for name in entries if _wanted(name, entries[name], job)}
-    waits = [threads.start(partial(finish, name, rest)) for name, rest in begun.items()]
-    return lambda: join([wait() for wait in waits])
+    def wait() -> Analysis:
+        done = {name: finish(name, begin(name)) for name in names if name not in waits}
+        return join([done[name] if name in done else waits[name]() for name in names])
+
+    names = [name for name in entries if _wanted(name, entries[name], job)]
+    early = (name for name in names if entries[name].head_start)
+    waits = {name: threads.start(partial(finish, name, begin(name))) for name in early}
+    return wait
 
 
 def _gap(job: Job, name: str, entry: Entry, error: ToolError) -> Analysis:

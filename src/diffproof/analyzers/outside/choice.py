@@ -1,7 +1,7 @@
 """Which tools run, on which files, and what it means when one cannot."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.outside import catalog
@@ -18,10 +18,10 @@ from diffproof.workspace.syntax import extension
 AT_ONCE = 4  # Most tools use every core by themselves.
 
 
-def run_those_that_fit(job: Job, tools: Sequence[Tool], path: str) -> Analysis:
+def start_those_that_fit(job: Job, tools: Sequence[Tool], path: str) -> Callable[[], Analysis]:
     wanted = [(tool, _files(tool, job.workspace)) for tool in tools if _wanted(tool, job)]
     fitting = [(tool, files) for tool, files in wanted if files]
-    return join(threads.each(lambda pair: _attempt(job, *pair, path), fitting, AT_ONCE))
+    return lambda: join(threads.each(lambda pair: _attempt(job, *pair, path), fitting, AT_ONCE))
 
 
 def _wanted(tool: Tool, job: Job) -> bool:

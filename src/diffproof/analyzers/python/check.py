@@ -38,7 +38,6 @@ def start(job: Job) -> Callable[[], Analysis]:
     check = _Check(job, files)
     if len(files) <= FEW_FILES:
         check.type_check(check.edits)
-        return check.finish
     check.follow_uses()
     return check.report
 
@@ -62,10 +61,6 @@ class _Check:
 
     def type_check(self, focus: mirror.Focus) -> None:
         self._begin(self._mirror(focus))
-
-    def finish(self) -> Analysis:
-        self.follow_uses()
-        return self.report()
 
     def follow_uses(self) -> None:
         """Start ty on all that it has not seen."""

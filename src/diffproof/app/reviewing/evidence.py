@@ -38,9 +38,8 @@ def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     remembered = recall.start(request)
     if request.models:
         threads.preload("diffproof.app.reviewing.briefing", "diffproof.engine.run")
-    redacted = threads.start(lambda: _redact_ahead(request))
     impact = _survey(request)
-    redacted()
+    _redact_ahead(request)
     memory = remembered(impact.altered)
     analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
     leads = [lead for lead in _outside_ignored(request, analysis.leads) if not lead.dropped]
