@@ -9,7 +9,7 @@ on: workflow_dispatch
 permissions: {}
 
 env:
-  PACKAGE: git+https://github.com/OWNER/diffproof@v0.2.0
+  PACKAGE: git+https://github.com/OWNER/diffproof@v0.2.1
 
 jobs:
   fetch:

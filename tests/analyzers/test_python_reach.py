@@ -3,6 +3,8 @@
 import pytest
 
 from diffproof.analyzers.python import check
+from diffproof.core.limits import MAX_READ_BYTES
+from diffproof.workspace.tree import Tree
 
 CART = "class Cart:\n    def __init__(self): ...\n    def add(self): ...\n"
 NEEDS_OWNER = CART.replace("__init__(self", "__init__(self, owner")
@@ -56,5 +58,60 @@ def test_a_function_with_no_use_is_not_shown_to_ty(repo, monkeypatch):
     monkeypatch.setattr(check.diagnose, "type_check", watched)
     user = "def use(cart: Cart) -> None:\n    cart.add()\n\ndef other() -> None:\n    unrelated()\n"
     base = {"cart.py": CART, "shop.py": IMPORT + user}
-    assert not broken_lines(repo, base, {"cart.py": NEEDS_ITEM.replace("item", "item=1")})
+    assert not broken_lines(repo, base, {"cart.py": CART.removesuffix("...\n") + "return 1\n"})
     assert "cart.add()" in "".join(shown) and "unrelated" not in "".join(shown)
+
+
+def test_a_products_package_for_tests_is_followed_through_the_product(repo):
+    base = {
+        "shop/testing/cart.py": CART,
+        "shop/__init__.py": "from shop.testing.cart import Cart\n",
+        "run.py": "from shop import Cart\n\ndef run() -> None:\n    Cart().add()\n",
+    }
+    assert broken_lines(repo, base, {"shop/testing/cart.py": NEEDS_ITEM}) == ["Cart().add()"]
+
+
+@pytest.mark.parametrize("call", ["cart.add()", "(cart.\n     add())", "cart . add ()"])
+def test_a_method_is_followed_however_its_call_is_laid_out(repo, call):
+    base = {"cart.py": CART, "shop.py": f"{IMPORT}def run(cart: Cart) -> None:\n    {call}\n"}
+    assert len(broken_lines(repo, base, {"cart.py": NEEDS_ITEM})) == 1
+
+
+def test_a_new_optional_parameter_breaks_an_override(repo):
+    override = "def add(self) -> None:"
+    base = {"cart.py": CART, "shop.py": f"{IMPORT}class Big(Cart):\n    {override}\n        pass\n"}
+    assert broken_lines(repo, base, {"cart.py": NEEDS_ITEM.replace("item", "item=1")}) == [override]
+
+
+@pytest.mark.parametrize(
+    ("now", "breaks"),
+    [
+        ("def total(a, b=1, *more, c=2, **rest):\n    return a\n", False),
+        ("def total(a):\n    # Why.\n    return a\n", False),
+        ("def total(a, *, b):\n    return a\n", True),
+        ("def total(a, /):\n    return a\n", True),
+        ("def total(b, c=1):\n    return b\n", True),
+        ("async def total(a, b=1):\n    return a\n", True),
+    ],
+)
+def test_the_repository_is_searched_only_for_what_can_break_a_caller(
+    repo, monkeypatch, now, breaks
+):
+    searches, search = [], Tree.search
+    monkeypatch.setattr(Tree, "search", lambda *args: searches.append(args) or search(*args))
+    user = "from prices import total\n\ndef run() -> None:\n    total(a=1)\n"
+    base = {"prices.py": "def total(a):\n    return a\n", "shop.py": user}
+    assert bool(broken_lines(repo, base, {"prices.py": now})) == bool(searches) == breaks
+
+
+def test_an_untouched_method_that_a_new_class_takes_over_is_gone(repo):
+    cart = "class Cart:\n    size = 1\n\n    def add(self) -> None:\n        pass\n"
+    base = {"cart.py": cart, "shop.py": f"{IMPORT}Cart().add()\n"}
+    head = {"cart.py": cart.replace("\n    def", "\nclass Other:\n    def")}
+    assert broken_lines(repo, base, head) == ["Cart().add()"]
+
+
+def test_a_user_that_is_too_large_to_read_is_passed_over(repo):
+    user = f"{IMPORT}Cart().add()\n"
+    base = {"cart.py": CART, "shop.py": user, "huge.py": user + "\n" * MAX_READ_BYTES}
+    assert broken_lines(repo, base, {"cart.py": NEEDS_OWNER}) == ["Cart().add()"]

@@ -30,6 +30,7 @@ STATEMENTS = [
 HEADINGS = [
     "def f(self):",
     "async def g(self, a=(1, (2,))) -> dict[\n    str, int\n]:  # note: this",
+    "@one(\n    '''\ndef in_text():\n    pass\n''',\n)\n# Why.\n@two\ndef i(self):",
     "@mark\ndef h(\n    self,\n    a=')',\n):",
 ]
 
@@ -74,7 +75,14 @@ def test_a_stripped_file_keeps_its_statements_and_plain_attributes(text):
     assert {field for field in fields if field[0] == "field"} <= {*kept_fields} <= {*fields}
 
 
-@given(st.text("def(): \n\"'#\\x", max_size=60))
+@given(modules())
+def test_a_file_still_parses_without_its_functions(text):
+    left = stripped(text, bodies_in(text), keep=lambda body: False)
+    ends = [[node.end_lineno for node in ast.parse(each).body] for each in (text, left)]
+    assert ends[0] == ends[1]
+
+
+@given(st.text("def(): \n\"'#\\x@", max_size=60))
 def test_any_text_keeps_its_lines(text):
     text = f"\ndef f():\n {text}"
     assert hollowed(text, bodies_in(text)).count("\n") == text.count("\n")
@@ -102,7 +110,9 @@ def test_a_body_may_define_something_outside(body):
     assert found.defines
 
 
-@pytest.mark.parametrize("piece", ['\\"', "\ndef f(", "\ndef f()", "self.a,", "\n", " ", '"""\\'])
+@pytest.mark.parametrize(
+    "piece", ['\\"', "\ndef f(", "\ndef f()", "self.a,", "\n", "\n@a", "\n@a(\n b", " ", '"""\\']
+)
 def test_repetitive_text_is_read_once(piece):
     text = "class C:\n def f(self):\n  a" + piece * 200_000
     assert hollowed(text, bodies_in(text)).count("\n") == text.count("\n")

@@ -38,6 +38,8 @@ def start(job: Job) -> Callable[[], Analysis]:
     check = _Check(job, files)
     if len(files) <= FEW_FILES:
         check.type_check(check.edits)
+    else:
+        threads.start(lambda: job.workspace.base.load(file.old_path or "" for file in files))
     check.follow_uses()
     return check.report
 

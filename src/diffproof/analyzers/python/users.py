@@ -50,8 +50,8 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
             if len(paths) > COMMON or _is_lent(each):
                 paths &= {*mentions[each.module], *mentions[each.owner], *changed}
             head.tree.load(paths)
-            # No product imports its tests, so what they define is known to few files.
-            if each.owner and is_among_tests(each.path):
+            # No product imports its tests, though it may offer a package for its users' tests.
+            if each.owner and is_among_tests(each.path) and "/testing/" not in each.path:
                 paths = {path for path in paths if each.path in in_sight(path)}
             for path in paths:
                 if found := _uses(head, each, path, named[path]):
@@ -73,8 +73,9 @@ def _is_harmless(altered: Altered) -> bool:
 
 def _passed_on(head: Modules, altered: Altered, path: str, uses: list[int]) -> list[Altered]:
     """The same under the names of a file's aliases and subclasses."""
-    if altered.owner not in ("", handle := altered.handle):
-        return []
+    handle = altered.handle
+    if altered.owner != handle if altered.owner else altered.removed:
+        return []  # A member keeps its name, and the import of a removed name is what breaks.
     renamed = (i for i in head.imports(path) if i.name == handle != i.bound)
     names = [i.bound for i in renamed if head.locate(path, i.module) is not None]
     headers = filter(None, (SUBCLASS.match(head.tree.lines(path)[n - 1]) for n in uses))
@@ -110,7 +111,7 @@ def _is_lent(altered: Altered) -> bool:
 def _uses(head: Modules, altered: Altered, path: str, mentions: list[int]) -> list[int]:
     """Any object may have a member, but what a module defines is reached through an import."""
     text, word = head.tree.text(path) or "", altered.handle
-    if len(text) > MAX_SOURCE_BYTES:
+    if not 0 < len(text) <= MAX_SOURCE_BYTES:
         return []
     lines, member = head.tree.lines(path), altered.owner not in ("", word)
     mentions = [n for n in mentions if not lines[n - 1].lstrip().startswith("#")]

@@ -1,0 +1,12 @@
+from diffproof.workspace.tree import Tree
+
+
+def test_the_files_of_base_are_those_that_git_lists(repo):
+    text = "".join(f"line {number}\n" for number in range(20))
+    names = ("a.py", "a/b.py", "a-b.py", "kept.py", "now_link", "now_folder", "é.py")
+    repo.commit({name: name for name in names} | {"moved.py": text})
+    repo.write(dict.fromkeys(["a/b.py", "moved.py", "now_link", "now_folder"]))
+    repo.write({"a.py": "", "new.py": "", "there.py": text, "now_folder/file": ""})
+    (repo.root / "now_link").symlink_to("a.py")
+    base = repo.workspace().base
+    assert list(base.files.items()) == list(Tree(base.scratch, base.oid).files.items())
