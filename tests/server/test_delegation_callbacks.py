@@ -155,11 +155,11 @@ def test_a_line_that_a_runners_tool_concealed_stays_concealed(repo, monkeypatch)
 
     def finds_a_secret(job):
         job.workspace.head.conceal("a.txt", 2, 2)
-        return Analysis()
+        return Analysis
 
     base, head = repo.commit({"a.txt": ""}), repo.commit({"a.txt": "one\ntwo\n"})
     with monkeypatch.context() as patch:
-        patch.setattr(check, "run", finds_a_secret)
+        patch.setattr(check, "start", finds_a_secret)
         answer = run_tools(repo.root, Order(pull=Pull(repo="a/b", number=1, base=base, head=head)))
     job = repo.job()
     take_in(answer, job, discard)
