@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from diffproof.core.change import FileChange, Hunk
 from diffproof.core.chat import estimate_tokens
 from diffproof.core.finding import Excerpt
@@ -20,7 +23,7 @@ GAP = "⋮"
 MAX_CHANGED_ROWS = 397
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True, gc=False):
     sign: str  # "+ ", "- " or "  " in a diff; "" elsewhere.
     line: int  # At base for a removed line, otherwise at head.
     text: str
@@ -93,7 +96,7 @@ def of_diff(brief: Brief, file: FileChange) -> Listing:
     wanted = file.removed_lines() and not hidden
     base = brief.workspace.base.shown(file.old_path or "") if wanted else []
     rows = list(_diff_rows(file.hunks, base, head))
-    if any(len(row.text) > WIDTH for row in rows):
+    if max([len(row.text) for row in rows], default=0) > WIDTH:
         rows = [
             Row(row.sign, row.line, row.text[at : at + WIDTH], row.after_gap and not at)
             for row in rows
@@ -120,7 +123,7 @@ def _diff_rows(hunks: Sequence[Hunk], base: list[str], head: list[str]) -> Itera
             *rows("  ", head, hunk.new_end, end),
         ]
         if block and index and start > done:
-            block[0] = block[0]._replace(after_gap=True)
+            block[0] = replace(block[0], after_gap=True)
         yield from block
         done = end
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from diffproof.analyzers.nearby import changed_text
 from diffproof.core.finding import Finding
 from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
@@ -32,7 +33,7 @@ def count_added(workspace: Workspace) -> int:
     added: Counter[frozenset[str]] = Counter()
     removed: Counter[frozenset[str]] = Counter()
     for file in workspace.change.reviewable():
-        if "diffproof" in (workspace.head.text(file.path) or "").lower():
+        if "diffproof" in changed_text(workspace.head, file, margin=0).lower():
             lines = workspace.head.lines(file.path)
             added.update(filter(None, (_rules(lines[n - 1]) for n in file.added_lines())))
     for file in workspace.change.reviewable() if added else ():
