@@ -104,17 +104,21 @@ def _defines(body: str, receiver: str) -> bool:
     return "self." in body and any(each.search(body) for each in (ASSIGNED, *BOUND))
 
 
-def hollowed(text: str, bodies: Iterable[Body]) -> str:
-    """Each of these bodies gives way to one statement, which stands on its last line."""
-    return _cut(text, ((body.start, _only(UNKNOWN_RESULT, body), body) for body in bodies))
+def hollowed(text: str, bodies: Iterable[Body], keep: Callable[[Body], bool] = bool) -> str:
+    """Each of these bodies gives way to one statement, which stands on its last line.
+
+    A function that is not worth keeping gives way to `pass`, with its heading.
+    """
+    return _cut(text, ((_shell if keep(body) else _gap)(text, body) for body in bodies))
 
 
 def stripped(text: str, bodies: Iterable[Body], keep: Callable[[Body], bool] = bool) -> str:
-    """Of each function only the name is left, and the attributes that it assigns.
-
-    One that is not worth that much gives way to `pass`.
-    """
+    """The same, but of a function only the name is left, and the attributes that it assigns."""
     return _cut(text, ((_stub if keep(body) else _gap)(text, body) for body in bodies))
+
+
+def _shell(text: str, body: Body) -> Cut:
+    return body.start, _only(UNKNOWN_RESULT, body), body
 
 
 def _gap(text: str, body: Body) -> Cut:

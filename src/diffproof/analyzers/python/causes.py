@@ -1,7 +1,8 @@
 """Tie a diagnostic to the change."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -56,16 +57,22 @@ def _can_explain(altered: Altered, found: Diagnostic, gone: bool) -> bool:
 
 
 class Causes:
-    def __init__(self, workspace: Workspace, altered: Sequence[Altered]) -> None:
+    def __init__(
+        self, workspace: Workspace, altered: Sequence[Altered], every: Iterable[Diagnostic]
+    ) -> None:
         self._workspace = workspace
         self.files = {file.path: file for file in workspace.change.files}
         self._named: dict[str, list[Altered]] = defaultdict(list)
         for each in altered:
             self._named[each.handle].append(each)
+        self._spots: dict[str, list[range]] = defaultdict(list)
+        for found in every:
+            self._spots[found.path].append(range(found.line, found.line))
+        self._root = cache(lambda path: workspace.head.sketch(path, self._spots[path]))
 
     def around(self, found: Diagnostic) -> "list[SgNode]":
         """The syntax nodes that hold a diagnostic's first line, outermost first."""
-        nodes = [root] if (root := self._workspace.head.syntax(found.path)) else []
+        nodes = [root] if (root := self._root(found.path)) else []
         while nodes:
             inside = (c for c in nodes[-1].children() if c.is_named() and found.line in lines_of(c))
             if not (child := next(inside, None)):

@@ -97,11 +97,12 @@ class _Check:
         from diffproof.analyzers.python.causes import Causes
 
         job, lints = self._job, self._linting()
-        causes = Causes(job.workspace, self._altered)
+        said = [(seen, lints + waiting()) for seen, waiting in self._runs]
+        causes = Causes(job.workspace, self._altered, (f for _, found in said for f in found))
         runs: list[tuple[mirror.Mirror, list[Diagnostic]]] = []
-        for seen, waiting in self._runs:
+        for seen, reported in said:
             known = {(f.path, f.line, f.rule) for _, found in runs for f in found}
-            fresh = (f for f in lints + waiting() if (f.path, f.line, f.rule) not in known)
+            fresh = (f for f in reported if (f.path, f.line, f.rule) not in known)
             runs.append((seen, list(filter(causes.concern, fresh))))
         used = {"ruff": bool(self._linted), "ty": any(seen.hollow for seen, _ in runs)}
         ran = tuple(tool for tool in TOOLS if used[tool])

@@ -20,6 +20,7 @@ from diffproof.workspace.scratch import Scratch
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
 BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
+TEST_NAMED = re.compile(r"test(?<!def test)\w*")  # Other than where it is defined.
 # Comments that no option stops ty from obeying. A script's own block can hold its settings.
 TY_ORDERS = re.compile(r"#\s*(ty:\s*ignore|/// script)")
 # Bytes that are not UTF-8 become letters, so that a Latin-1 name stays a name.
@@ -53,9 +54,13 @@ def around(
 
     @cache
     def text(path: str, inferring: bool) -> str:
-        return hollowed(source(tree, path), spare(path, inferring))
+        def may_be_used(body: Body) -> bool:
+            return body.name in named or not is_test_case(path, body.name)
+
+        return hollowed(source(tree, path), spare(path, inferring), may_be_used)
 
     tree.load(focus)
+    named = {name for path in focus for name in TEST_NAMED.findall(tree.text(path) or "")}
     # Code repeats itself, so the distinct pieces are far quicker to search than the text.
     pieces = {piece for path in focus for piece in text(path, infer is not False).split()}
     words = set(WORD.findall(" ".join(pieces)))
