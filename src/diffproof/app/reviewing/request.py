@@ -19,12 +19,20 @@ from diffproof.core.change import Target
 from diffproof.core.chat import Models
 from diffproof.core.events import Emit, discard
 from diffproof.core.settings import Settings
+from diffproof.workspace import process
 from diffproof.workspace.cache import Cache
 from diffproof.workspace.exclusions import Exclusions, with_skips
 from diffproof.workspace.opening import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from diffproof.impact.survey import Survey
+
+# Small steps, in the order of their use.
+SOON_NEEDED = (
+    *(f"diffproof.analyzers.python.{name}" for name in ("mirror", "check", "interface", "reach")),
+    *("ast_grep_py", "tomllib", "hashlib", "diffproof.impact.edits", "diffproof.impact.survey"),
+    *("diffproof.analyzers.rules.check", "diffproof.render.text"),
+)
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -63,6 +71,7 @@ def prepare(
 ) -> Iterator[Request]:
     """Pin the revisions, read the change and resolve the policy."""
     started = time.monotonic()
+    process.import_while_waiting(SOON_NEEDED)
     with ExitStack() as stack:
         opened = stack.enter_context(open_workspace(folder, target))
         config = configuration.load(opened.policy, opened.repository, options)
