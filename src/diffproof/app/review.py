@@ -4,10 +4,7 @@ from pathlib import Path
 
 from diffproof.app.options import Options
 from diffproof.app.reviewing.evidence import Evidence, gather
-from diffproof.app.reviewing.keeping import keep
-from diffproof.app.reviewing.report import assemble
 from diffproof.app.reviewing.request import Request, prepare
-from diffproof.app.reviewing.triage import triage
 from diffproof.core.change import Target
 from diffproof.core.events import Emit, discard
 from diffproof.core.review import Opinion, Review
@@ -20,6 +17,10 @@ def review(folder: Path, target: Target, options: Options, emit: Emit = discard)
 
 def conclude(request: Request, evidence: Evidence) -> Review:
     """Run the mode's recipe, then what no recipe can omit: dismissals, the gate and redaction."""
+    from diffproof.app.reviewing.keeping import keep
+    from diffproof.app.reviewing.report import assemble
+    from diffproof.app.reviewing.triage import triage
+
     opinion = consult(request, evidence)
     findings, holds = triage(request, opinion.findings)
     return keep(request, evidence, assemble(request, evidence, opinion, findings, holds))

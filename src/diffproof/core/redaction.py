@@ -5,8 +5,6 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from diffproof.core.secrets import candidates
-
 T = TypeVar("T")
 
 PLACEHOLDER = "[REDACTED]"
@@ -20,6 +18,8 @@ def redact(text: str, path: str = "") -> str:
 
 
 def _mask(text: str, path: str) -> str:
+    from diffproof.core.secrets import candidates  # Not needed until a review's tools run.
+
     pieces = []
     position = 0
     for start, end in sorted(span for found in candidates(text, path) for span in found.spans):

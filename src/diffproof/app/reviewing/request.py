@@ -32,6 +32,7 @@ SOON_NEEDED = (
     *(f"diffproof.analyzers.python.{name}" for name in ("mirror", "check", "interface", "reach")),
     *("ast_grep_py", "tomllib", "hashlib", "diffproof.impact.edits", "diffproof.impact.survey"),
     *("diffproof.analyzers.rules.check", "diffproof.render.text"),
+    *(f"diffproof.app.reviewing.{name}" for name in ("triage", "report", "keeping")),
 )
 
 
