@@ -5,24 +5,14 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from threading import current_thread, main_thread
 
 from diffproof.core.errors import ToolError
+from diffproof.workspace import threads
 
 Finished = subprocess.CompletedProcess[bytes]
 
 _running: set[subprocess.Popen[bytes]] = set()
-_ahead: list[str] = []
-
-
-def import_while_waiting(modules: Sequence[str]) -> None:
-    """Spend the main thread's next waits for a program on code that it will soon need.
-
-    A thread for this would gain nothing: the two would keep taking the interpreter from each other.
-    """
-    _ahead[:] = modules
 
 
 def without_git_variables() -> dict[str, str]:
@@ -57,8 +47,7 @@ def run(
     _running.add(child)
     with child:
         try:
-            while _ahead and current_thread() is main_thread() and child.poll() is None:
-                import_module(_ahead.pop(0))
+            threads.use_wait(lambda: child.poll() is None)
             stdout, stderr = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             raise ToolError(f"{name} did not finish in {timeout:g} seconds.") from None

@@ -8,6 +8,8 @@ from typing import TypeVar
 T = TypeVar("T")
 Item = TypeVar("Item")
 
+_ahead: list[str] = []
+
 
 def start(job: Callable[[], T]) -> Callable[[], T]:
     """Begin a job. The function returned waits, then gives its result or raises its error."""
@@ -25,6 +27,7 @@ def start(job: Callable[[], T]) -> Callable[[], T]:
     thread.start()
 
     def wait() -> T:
+        use_wait(thread.is_alive)
         thread.join()
         if errors:
             raise errors[0]
@@ -36,6 +39,19 @@ def start(job: Callable[[], T]) -> Callable[[], T]:
 def preload(*modules: str) -> None:
     """Import what will soon be needed, while the caller waits for another program."""
     start(lambda: [import_module(module) for module in modules])
+
+
+def import_while_waiting(modules: Iterable[str]) -> None:
+    """As `preload`, but in the main thread's next waits, which suits many short ones.
+
+    Another thread would delay each of them, by holding the interpreter when it ends.
+    """
+    _ahead[:] = modules
+
+
+def use_wait(waiting: Callable[[], bool]) -> None:
+    while _ahead and threading.current_thread() is threading.main_thread() and waiting():
+        import_module(_ahead.pop(0))
 
 
 def each(job: Callable[[Item], T], items: Iterable[Item], limit: int = 8) -> list[T]:

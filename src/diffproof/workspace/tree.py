@@ -125,8 +125,9 @@ class Tree:
         The file is redacted whole, because a slice could start in the middle of a private key.
         """
         if path not in self._shown:
+            safe = redact(text := self.text(path) or "", path)
             # Of two threads the first wins, or the second would undo `conceal`.
-            self._shown.setdefault(path, split_lines(redact(self.text(path) or "", path)))
+            self._shown.setdefault(path, [*self.lines(path)] if safe == text else split_lines(safe))
         return self._shown[path]
 
     def conceal(self, path: str, start: int, end: int) -> None:

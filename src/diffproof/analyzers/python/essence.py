@@ -12,7 +12,7 @@ from diffproof.workspace.tree import Tree
 
 EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
 RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
-PLAIN_IMPORT = re.compile(r"(?:from|import) [\w., ]+")
+PLAIN_IMPORT = re.compile(r"\n(?:from|import) [\w., ]+(?=\n)")
 
 
 def result_of(body: str, annotated: bool) -> object:
@@ -33,11 +33,11 @@ def both_sides(workspace: Workspace, file: FileChange, old_path: str) -> tuple[s
     regrouped = "\nclass " in changed
     differing = (n for n in old.faces | new.faces if old.faces.get(n) != new.faces.get(n))
     whole = {name for name in differing if all(f"def {name}(" in s.text for s in (old, new))}
-    before, after = (side.lines(whole, words, regrouped) for side in (old, new))
+    before, after = (side.reduced(whole, words, regrouped) for side in (old, new))
     if _code(before) == _code(after):
         return ()
-    same = set(filter(PLAIN_IMPORT.fullmatch, set(before).intersection(after)))
-    return tuple("\n".join("" if x in same else x for x in lines) for lines in (before, after))
+    same = dict.fromkeys({*PLAIN_IMPORT.findall(before)} & {*PLAIN_IMPORT.findall(after)}, "\n")
+    return tuple(PLAIN_IMPORT.sub(lambda m: same.get(m[0], m[0]), text) for text in (before, after))
 
 
 class _Side:
@@ -53,7 +53,7 @@ class _Side:
                 face = heading, result_of(body.text, body.annotated)
                 self.faces.setdefault(body.name, []).append(face)
 
-    def lines(self, whole: set[str], words: set[str], regrouped: bool) -> list[str]:
+    def reduced(self, whole: set[str], words: set[str], regrouped: bool) -> str:
         """Other functions keep only what may define one of the changed lines' words."""
 
         def may_matter(body: Body) -> bool:
@@ -62,8 +62,8 @@ class _Side:
             return body.defines or (wanted and not is_test_case(self._path, body.name))
 
         spare = (body for body in self._bodies if body.name not in whole)
-        return stripped(self.text, spare, may_matter).split("\n")
+        return stripped(self.text, spare, may_matter)
 
 
-def _code(lines: list[str]) -> list[str]:
-    return [line for line in lines if line and line.strip() != "pass"]
+def _code(text: str) -> list[str]:
+    return [line for line in filter(None, text.split("\n")) if line.strip() != "pass"]

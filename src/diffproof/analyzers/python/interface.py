@@ -1,5 +1,6 @@
 """What a change alters that other code can depend on."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from posixpath import basename
@@ -177,6 +178,11 @@ def _last_line_with(word: str, node: "SgNode") -> range:
     return range(line, line + 1)
 
 
+def _line_of(found: re.Match[str], node: "SgNode") -> range:
+    line = lines_of(node)[0] + found.string.count("\n", 0, found.start())
+    return range(line, line + 1)
+
+
 def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], Definition]]:
     """A function or a class, with any decorators."""
     node = whole.field("definition") or whole
@@ -186,11 +192,8 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
     lines = partial(lines_of, node)
     if node.kind() == "class_definition":
         yield (owner, name.text()), Definition(lines, _header(whole), callable=True)
-        first = lines_of(body)[0]
-        for offset, line in reversed(list(enumerate(body.text().split("\n")))):
-            for field, _ in FIELD.findall(line) if "self." in line else ():
-                at = partial(range, first + offset, first + offset + 1)
-                yield (name.text(), field), Definition(at, "")
+        for field in reversed(list(FIELD.finditer(body.text()))):
+            yield (name.text(), field[1]), Definition(partial(_line_of, field, body), "")
         yield from _definitions(body, name.text())
     else:
         yield (owner, name.text()), Definition(lines, whole.text(), True, function=whole)

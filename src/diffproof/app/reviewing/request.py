@@ -19,7 +19,7 @@ from diffproof.core.change import Target
 from diffproof.core.chat import Models
 from diffproof.core.events import Emit, discard
 from diffproof.core.settings import Settings
-from diffproof.workspace import process
+from diffproof.workspace import threads
 from diffproof.workspace.cache import Cache
 from diffproof.workspace.exclusions import Exclusions, with_skips
 from diffproof.workspace.opening import Workspace, open_workspace
@@ -72,7 +72,7 @@ def prepare(
 ) -> Iterator[Request]:
     """Pin the revisions, read the change and resolve the policy."""
     started = time.monotonic()
-    process.import_while_waiting(SOON_NEEDED)
+    threads.import_while_waiting(SOON_NEEDED)
     with ExitStack() as stack:
         opened = stack.enter_context(open_workspace(folder, target))
         config = configuration.load(opened.policy, opened.repository, options)
