@@ -29,6 +29,7 @@ def broken_lines(repo, base, head):
         ("Basket = Cart\n", "Basket()"),
         ("def kind() -> type[Cart]:\n    return Cart\n", "kind()()"),
         ("class Shop:\n    def __init__(self):\n        self.kind = Cart\n", "Shop().kind()"),
+        ("pick = lambda: Cart\n", "pick()()"),
         (CHAIN, "f1()()"),
         (CHAIN, "f6()()"),
     ],
@@ -62,13 +63,49 @@ def test_a_function_with_no_use_is_not_shown_to_ty(repo, monkeypatch):
     assert "cart.add()" in "".join(shown) and "unrelated" not in "".join(shown)
 
 
-def test_a_products_package_for_tests_is_followed_through_the_product(repo):
+@pytest.mark.parametrize("home", ["shop/testing/cart", "shop/spec/cart", "shop/ab_test"])
+def test_a_product_on_a_path_like_a_tests_is_followed_through_the_product(repo, home):
     base = {
-        "shop/testing/cart.py": CART,
-        "shop/__init__.py": "from shop.testing.cart import Cart\n",
+        f"{home}.py": CART,
+        "shop/__init__.py": f"from {home.replace('/', '.')} import Cart\n",
         "run.py": "from shop import Cart\n\ndef run() -> None:\n    Cart().add()\n",
     }
-    assert broken_lines(repo, base, {"shop/testing/cart.py": NEEDS_ITEM}) == ["Cart().add()"]
+    assert broken_lines(repo, base, {f"{home}.py": NEEDS_ITEM}) == ["Cart().add()"]
+
+
+def test_a_helper_that_is_named_like_a_class_of_tests_has_callers(repo):
+    user = "from helpers import TestCart\n\ndef test_a():\n    TestCart()\n"
+    was, now = (text.replace("Cart", "TestCart") for text in (CART, NEEDS_OWNER))
+    base = {"tests/helpers.py": was, "tests/test_a.py": user}
+    assert broken_lines(repo, base, {"tests/helpers.py": now}) == ["TestCart()"]
+
+
+@pytest.mark.parametrize("own", ["cls", "type(self)"])
+def test_a_new_constructor_is_held_against_the_class_that_makes_itself(repo, own):
+    heading = "@classmethod\n    def made(cls)" if own == "cls" else "def made(self)"
+    maker = f"\n    {heading} -> None:\n        {own}()\n"
+    repo.commit({"cart.py": CART + maker})
+    repo.write({"cart.py": NEEDS_OWNER + maker})
+    (finding,) = check.run(repo.job()).findings
+    assert (finding.rule, finding.severity) == ("ty/missing-argument", "medium")
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("def get(a):\n    return len(a), 1\n", "def get(a, b=0):\n    return len(a), 1, 2\n"),
+        (
+            "if X:\n    def get(a) -> list: ...\nelse:\n    def get(a) -> list: ...\n",
+            "if X:\n    def get(a, b) -> list: ...\nelse:\n    def get(a, b=0) -> list: ...\n",
+        ),
+    ],
+)
+def test_a_new_optional_parameter_hides_no_other_change(repo, was, now):
+    user = 'from prices import get\n\ndef run() -> None:\n    x, y = get("")\n'
+    base = {"prices.py": f"X = bool(input())\n{was}", "shop.py": user}
+    assert broken_lines(repo, base, {"prices.py": f"X = bool(input())\n{now}"}) == [
+        'x, y = get("")'
+    ]
 
 
 @pytest.mark.parametrize("call", ["cart.add()", "(cart.\n     add())", "cart . add ()"])
@@ -86,12 +123,12 @@ def test_a_new_optional_parameter_breaks_an_override(repo):
 @pytest.mark.parametrize(
     ("now", "breaks"),
     [
-        ("def total(a, b=1, *more, c=2, **rest):\n    return a\n", False),
-        ("def total(a):\n    # Why.\n    return a\n", False),
-        ("def total(a, *, b):\n    return a\n", True),
-        ("def total(a, /):\n    return a\n", True),
-        ("def total(b, c=1):\n    return b\n", True),
-        ("async def total(a, b=1):\n    return a\n", True),
+        ("def total(a, b=1, *more, c=2, **rest) -> int:\n    return a\n", False),
+        ("def total(a) -> int:\n    # Why.\n    return a\n", False),
+        ("def total(a, *, b) -> int:\n    return a\n", True),
+        ("def total(a, /) -> int:\n    return a\n", True),
+        ("def total(b, c=1) -> int:\n    return b\n", True),
+        ("async def total(a, b=1) -> int:\n    return a\n", True),
     ],
 )
 def test_the_repository_is_searched_only_for_what_can_break_a_caller(
@@ -100,7 +137,7 @@ def test_the_repository_is_searched_only_for_what_can_break_a_caller(
     searches, search = [], Tree.search
     monkeypatch.setattr(Tree, "search", lambda *args: searches.append(args) or search(*args))
     user = "from prices import total\n\ndef run() -> None:\n    total(a=1)\n"
-    base = {"prices.py": "def total(a):\n    return a\n", "shop.py": user}
+    base = {"prices.py": "def total(a) -> int:\n    return a\n", "shop.py": user}
     assert bool(broken_lines(repo, base, {"prices.py": now})) == bool(searches) == breaks
 
 

@@ -1,3 +1,8 @@
+import shutil
+
+import pytest
+
+from diffproof.workspace.scratch import Scratch
 from diffproof.workspace.tree import Tree
 
 
@@ -10,3 +15,15 @@ def test_the_files_of_base_are_those_that_git_lists(repo):
     (repo.root / "now_link").symlink_to("a.py")
     base = repo.workspace().base
     assert list(base.files.items()) == list(Tree(base.scratch, base.oid).files.items())
+
+
+def test_an_interrupt_during_the_clean_up_leaves_nothing(monkeypatch):
+    def interrupted(*args, **options):
+        monkeypatch.setattr(shutil, "rmtree", remove)
+        raise KeyboardInterrupt
+
+    scratch, remove = Scratch(None), shutil.rmtree
+    monkeypatch.setattr(shutil, "rmtree", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        scratch.close()
+    assert not scratch.folder.exists()

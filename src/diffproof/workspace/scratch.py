@@ -162,8 +162,11 @@ class Scratch:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self._stop_reader()
-            shutil.rmtree(self.folder, ignore_errors=True)
+            try:
+                self._stop_reader()
+                shutil.rmtree(self.folder, ignore_errors=True)
+            finally:  # An interrupt may cut that short, or another thread add a folder meanwhile.
+                shutil.rmtree(self.folder, ignore_errors=True)
 
     def _check_open(self) -> None:
         if self._closed:

@@ -4,23 +4,14 @@ import re
 from collections.abc import Sequence
 
 from diffproof.analyzers.python.modules import WORD
+from diffproof.analyzers.python.signatures import result_of
 from diffproof.core.change import FileChange
 from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import Body, reached_by, stripped
 from diffproof.workspace.opening import Workspace
 from diffproof.workspace.tree import Tree
 
-EXIT = re.compile(r"yield\b|return\b(?: None\b| ?[\[{\"']| )?")
-RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
 PLAIN_IMPORT = re.compile(r"\n(?:from|import) [\w., ]+(?=\n)")
-
-
-def result_of(body: str, annotated: bool) -> object:
-    """With no annotation, the form of its `return` and `yield` lines stands for the result."""
-    if annotated:
-        return "yield" in body
-    widths = {found.count(",") for found in RETURNED.findall(body)}
-    return frozenset(EXIT.findall(body)), frozenset(widths)
 
 
 def both_sides(workspace: Workspace, file: FileChange, old_path: str) -> tuple[str, ...]:

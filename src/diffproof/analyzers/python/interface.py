@@ -1,14 +1,16 @@
 """What a change alters that other code can depend on."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from posixpath import basename
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from diffproof.analyzers.python.essence import both_sides, result_of
+from diffproof.analyzers.python import signatures
+from diffproof.analyzers.python.essence import both_sides
 from diffproof.analyzers.python.modules import WORD, imports_in, location_of
 from diffproof.core.change import FileChange
 from diffproof.core.limits import MAX_SOURCE_BYTES
@@ -56,6 +58,7 @@ class Definition(Struct, frozen=True):
     callable: bool = False
     imported: bool = False
     function: "SgNode | None" = None
+    repeated: bool = False  # It is the last of several, such as overloads.
 
 
 Outline = dict[tuple[str, str], Definition]
@@ -85,7 +88,7 @@ def _in_file(file: FileChange, old_path: str, before: Outline, after: Outline) -
             first, last = new.lines()[0], new.lines()[-1]
             written = (max(h.new_start, first) for h in file.hunks if h.new_end > first)
             line = min(next(written, first), last)
-            facts = new.imported, new.callable, _is_widened(old.function, new.function)
+            facts = new.imported, new.callable, _is_widened(old, new)
             yield Altered(name, owner, file.path, line, old_path, False, *facts)
     for (owner, name), new in after.items():
         if (owner, name) not in before and ("", owner) in before and _binds(name, new):
@@ -94,62 +97,28 @@ def _in_file(file: FileChange, old_path: str, before: Outline, after: Outline) -
 
 def _binds(name: str, new: Definition) -> bool:
     """Whether a new member changes what it takes to make an instance."""
-    shape = _header(new.function) if new.function else str(new.shape)
+    shape = signatures.header(new.function) if new.function else str(new.shape)
     return name in CONSTRUCTORS or "abstract" in shape or shape.startswith(":")
 
 
 def _differ(old: Definition, new: Definition) -> bool:
     if old.shape == new.shape or not old.function or not new.function:
         return old.shape != new.shape
-    # New annotations alone show ty old faults, and break nothing.
+    return signatures.differ(old.function, new.function)
+
+
+def _is_widened(old: Definition, new: Definition) -> bool:
     was, now = old.function, new.function
-    before, after = ((_texts(_parameters(each)), _contract(each)) for each in (was, now))
-    return before != after and _unannotated(was) != _unannotated(now)
-
-
-def _is_widened(was: "SgNode | None", now: "SgNode | None") -> bool:
-    if not was or not now or _contract(was) != _contract(now):
-        return False
-    old, new = _parameters(was), _parameters(now)
-    optional = all("default" in p.kind() or p.text().startswith("*") for p in new[len(old) :])
-    return optional and _texts(new[: len(old)]) == _texts(old)
-
-
-def _contract(function: "SgNode") -> object:
-    annotated = (function.field("definition") or function).field("return_type") is not None
-    return _header(function), result_of(_body(function), annotated)
-
-
-def _parameters(function: "SgNode") -> "list[SgNode]":
-    listed = (function.field("definition") or function).field("parameters")
-    return [p for p in listed.named_children() if p.kind() != "comment"] if listed else []
-
-
-def _header(whole: "SgNode") -> str:
-    """With its decorators, but not its parameters or comments."""
-    node = whole.field("definition")
-    parts = [*whole.children()[:-1], *node.children()] if node else whole.children()
-    return "".join(_texts(part for part in parts if part.kind() not in ("block", "parameters")))
-
-
-def _texts(nodes: "Iterable[SgNode]") -> list[str]:
-    return ["".join(node.text().split()) for node in nodes if node.kind() != "comment"]
-
-
-def _body(whole: "SgNode") -> str:
-    body = (whole.field("definition") or whole).field("body")
-    return body.text() if body else ""
-
-
-def _unannotated(node: "SgNode") -> list[str]:
-    if node.kind() in ("type", "->", ":", ",", "comment"):
-        return []
-    children = node.children()
-    return [t for child in children for t in _unannotated(child)] if children else [node.text()]
+    return bool(was and now and not new.repeated and signatures.is_widened(was, now))
 
 
 def _outline(text: str) -> Outline:
-    return dict(_definitions(parse(text, "python"), "")) if len(text) <= MAX_SOURCE_BYTES else {}
+    found: Outline = {}
+    for key, new in (
+        _definitions(parse(text, "python"), "") if len(text) <= MAX_SOURCE_BYTES else ()
+    ):
+        found[key] = replace(new, repeated=True) if key in found else new
+    return found
 
 
 def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], Definition]]:
@@ -191,7 +160,7 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
         return
     lines = partial(lines_of, node)
     if node.kind() == "class_definition":
-        yield (owner, name.text()), Definition(lines, _header(whole), callable=True)
+        yield (owner, name.text()), Definition(lines, signatures.header(whole), callable=True)
         for field in reversed(list(FIELD.finditer(body.text()))):
             yield (name.text(), field[1]), Definition(partial(_line_of, field, body), "")
         yield from _definitions(body, name.text())

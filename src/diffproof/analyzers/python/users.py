@@ -23,6 +23,7 @@ KEYWORD = lazy(r"\b(\w++)\s*+=")
 CONSUMING = ("assert ", "if ", "elif ", "except ", "raise ")  # These statements keep no value.
 # Nor is it an annotation, or at the end of a quotation.
 UNCALLED = lazy(r"""(?<!\w: )(?<!-> )\b(\w++)(?![(`'"])""")
+TEST_METHOD = lazy(r"\n[ \t]+(async )?def test_")
 SUBCLASS = lazy(r"class (\w+)\(([\w., ]*)")
 
 Lines = dict[str, list[int]]  # By path.
@@ -39,7 +40,7 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
     lending: Lines = defaultdict(list)
     mentions: dict[str, Lines] = {}
     in_sight = cache(partial(_tests_in_sight, head))
-    known, fresh = list(altered), [each for each in altered if not _is_harmless(each)]
+    known, fresh = list(altered), [each for each in altered if not _is_harmless(head.tree, each)]
     for _ in range(MAX_HOPS):
         words = {word for each in fresh for word in (each.handle, each.module, each.owner)}
         mentions |= _mentions(head.tree, words - mentions.keys())
@@ -50,8 +51,8 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
             if len(paths) > COMMON or _is_lent(each):
                 paths &= {*mentions[each.module], *mentions[each.owner], *changed}
             head.tree.load(paths)
-            # No product imports its tests, though it may offer a package for its users' tests.
-            if each.owner and is_among_tests(each.path) and "/testing/" not in each.path:
+            # A class that only test code names is known to few files.
+            if each.owner and all(map(is_among_tests, [each.path, *mentions[each.owner]])):
                 paths = {path for path in paths if each.path in in_sight(path)}
             for path in paths:
                 if found := _uses(head, each, path, named[path]):
@@ -64,10 +65,12 @@ def users_of(head: Modules, altered: Sequence[Altered], changed: Collection[str]
     return Users(dict(lines), dict(lending), known)
 
 
-def _is_harmless(altered: Altered) -> bool:
-    """A new optional parameter can break only an override, and tests are not instantiated."""
+def _is_harmless(head: Tree, altered: Altered) -> bool:
+    """A new optional parameter can break only an override, and no code makes a class of tests."""
     if altered.name in CONSTRUCTORS:
-        return altered.widened or (altered.owner.startswith("Test") and is_test(altered.path))
+        below = (head.text(altered.path) or "").partition(f"\nclass {altered.owner}")[2]
+        named = altered.owner.startswith("Test") and is_test(altered.path)
+        return altered.widened or (named and bool(TEST_METHOD.search(below.split("\nclass ")[0])))
     return altered.widened and not altered.owner
 
 
@@ -85,11 +88,11 @@ def _passed_on(head: Modules, altered: Altered, path: str, uses: list[int]) -> l
 
 def _may_lend(altered: Altered, line: str) -> bool:
     """Whether a line may give it another name, by which ty would still know what is called."""
-    if altered.name == "__call__" or altered.name.endswith("*"):
-        return True
-    called = altered.name in CONSTRUCTORS or (altered.name == altered.handle and altered.callable)
+    constructor = altered.name in CONSTRUCTORS
+    if altered.name != altered.handle and not constructor:
+        return True  # Any instance has the special methods, and a star any name.
     uncalled = () if line.lstrip().startswith(CONSUMING) else UNCALLED.findall(line)
-    return called and altered.handle in uncalled
+    return (constructor or altered.callable) and (altered.handle in uncalled or "lambda" in line)
 
 
 def _tests_in_sight(head: Modules, path: str) -> set[str]:

@@ -19,6 +19,7 @@ from diffproof.core.path_kinds import is_among_tests, is_test
 from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
 
+OWN_CLASS = lazy(r"(\bcls|\btype\(self\)|\bself\.__class__)\(")
 # Code that makes names as it runs.
 DYNAMIC = lazy(
     r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]*\] *=[^=])|= *(globals|vars)\(\)"
@@ -103,7 +104,11 @@ class Judge:
         if self._callees.are_known(found, around):
             return "likely" if not cause and self._callees.have_rivals(found) else "sure"
         broken = cause and not self._causes.written(found)
-        return "sure" if broken and not self._callees.are_classes(found, around) else "lead"
+        if broken and not self._callees.are_classes(found, around):
+            return "sure"
+        # It fitted the class's own constructor, though it may only ever make a subclass.
+        line = self._head.tree.lines(found.path)[found.line - 1]
+        return "likely" if broken and OWN_CLASS.search(line) else "lead"
 
     def _is_misuse(self, found: Diagnostic, cause: Altered | None) -> bool:
         """Whether a diagnostic that rests on inferred types can be believed."""
