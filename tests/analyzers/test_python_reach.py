@@ -73,6 +73,14 @@ def test_a_product_on_a_path_like_a_tests_is_followed_through_the_product(repo, 
     assert broken_lines(repo, base, {f"{home}.py": NEEDS_ITEM}) == ["Cart().add()"]
 
 
+def test_a_special_method_is_followed_through_an_attribute(repo):
+    was, now = (text.replace("add", "__getitem__") for text in (CART, NEEDS_ITEM))
+    shop = "class Shop:\n    def __init__(self) -> None:\n        self.cart = Cart()\n\n"
+    shop += "    def run(self) -> None:\n        self.cart.__getitem__()\n"
+    base = {"cart.py": was, "shop.py": IMPORT + shop}
+    assert broken_lines(repo, base, {"cart.py": now}) == ["self.cart.__getitem__()"]
+
+
 def test_a_helper_that_is_named_like_a_class_of_tests_has_callers(repo):
     user = "from helpers import TestCart\n\ndef test_a():\n    TestCart()\n"
     was, now = (text.replace("Cart", "TestCart") for text in (CART, NEEDS_OWNER))
