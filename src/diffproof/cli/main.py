@@ -61,7 +61,7 @@ def main() -> None:
 
 
 def _leave(codes: list[int]) -> None:
-    """Skip Python's freeing of each object, which would take a tenth of a quick review."""
+    """Skip Python's freeing of each object, which only delays the exit."""
     for code in codes:
         for stream in filter(None, [sys.stdout, sys.stderr]):
             with suppress(OSError, ValueError):

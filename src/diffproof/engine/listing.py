@@ -96,7 +96,7 @@ def of_diff(brief: Brief, file: FileChange) -> Listing:
     wanted = file.removed_lines() and not hidden
     base = brief.workspace.base.shown(file.old_path or "") if wanted else []
     rows = list(_diff_rows(file.hunks, base, head))
-    if max([len(row.text) for row in rows], default=0) > WIDTH:
+    if any(len(row.text) > WIDTH for row in rows):
         rows = [
             Row(row.sign, row.line, row.text[at : at + WIDTH], row.after_gap and not at)
             for row in rows

@@ -153,11 +153,9 @@ class Scratch:
         """Write below `folder`, unless an interrupt has already removed it."""
         with self._lock:
             self._check_open()
-            try:
-                path.write_bytes(data)
-            except FileNotFoundError:
-                path.parent.mkdir(parents=True)
-                path.write_bytes(data)
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
 
     def close(self) -> None:
         with self._lock:

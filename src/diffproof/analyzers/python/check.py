@@ -75,15 +75,15 @@ class _Check:
             threads.start(lambda: mirror.read_ahead(self._head, self.edits))
         users = users_of(self._head, altered, self.edits)
         wanted = worth_checking(self._head.tree, self.edits, users, self._linting())
-        # With too much for ty to infer results, the edits alone may be little enough.
-        whole = None if self._runs else self._mirror(wanted)
-        if whole and not whole.infer and (alone := self._mirror(self.edits)).infer:
-            self._begin(alone)
-        if whole and not self._runs:
-            self._begin(whole)
-        else:
-            self.type_check(unseen(wanted, self._runs[0][0].hollow))
         self._altered = users.altered
+        if not self._runs:
+            whole = self._mirror(wanted)
+            # With too much for ty to infer results, the edits alone may be little enough.
+            if whole.infer or not (alone := self._mirror(self.edits)).infer:
+                self._begin(whole)
+                return
+            self._begin(alone)
+        self.type_check(unseen(wanted, self._runs[0][0].hollow))
 
     def _mirror(self, focus: mirror.Focus) -> mirror.Mirror:
         typing = "ty" not in self._job.settings.disabled_tools

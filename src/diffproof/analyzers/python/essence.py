@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from diffproof.analyzers.python.modules import WORD
+from diffproof.analyzers.python.modules import words_in
 from diffproof.analyzers.python.signatures import result_of
 from diffproof.core.change import FileChange
 from diffproof.core.path_kinds import is_test_case
@@ -19,7 +19,7 @@ def both_sides(workspace: Workspace, file: FileChange, old_path: str) -> tuple[s
     old = _Side(workspace.base, old_path, file.removals)
     new = _Side(workspace.head, file.path, file.additions)
     changed = old.changed + new.changed
-    words = set(WORD.findall(" ".join(set(changed.split()))))
+    words = words_in([changed])
     # A class's heading decides whose the untouched methods below it are.
     regrouped = "\nclass " in changed
     differing = (n for n in old.faces | new.faces if old.faces.get(n) != new.faces.get(n))

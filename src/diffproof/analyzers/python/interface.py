@@ -72,7 +72,8 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
         if file.status == "deleted" or file.path != file.old_path:
             name = basename(location_of(file.old_path))
             found.append(Altered(name, "", file.path, 1, file.old_path, removed=True))
-        if file.status != "deleted" and (texts := both_sides(workspace, file, file.old_path)):
+        edited = file.status != "deleted" and file.hunks
+        if edited and (texts := both_sides(workspace, file, file.old_path)):
             inside = _in_file(file, file.old_path, *map(_outline, texts))
             found += (each for each in inside if not is_test_case(file.path, each.name))
     return found
@@ -85,7 +86,8 @@ def _in_file(file: FileChange, old_path: str, before: Outline, after: Outline) -
             if not owner or ("", owner) in after:  # A class that is gone stands for its members.
                 yield Altered(name, owner, file.path, old.lines()[0], old_path, True, old.imported)
         elif _differ(old, new):
-            first, last = new.lines()[0], new.lines()[-1]
+            lines = new.lines()
+            first, last = lines[0], lines[-1]
             written = (max(h.new_start, first) for h in file.hunks if h.new_end > first)
             line = min(next(written, first), last)
             facts = new.imported, new.callable, _is_widened(old, new)

@@ -13,7 +13,7 @@ from posixpath import basename
 
 from msgspec import Struct
 
-from diffproof.analyzers.python.modules import WORD, Modules, ancestors
+from diffproof.analyzers.python.modules import WORD, Modules, ancestors, words_in
 from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import Body, hollowed
 from diffproof.workspace.scratch import Scratch
@@ -25,7 +25,7 @@ TEST_NAMED = re.compile(r"test(?<!def test)\w*")  # Other than where it is defin
 TY_ORDERS = re.compile(r"#\s*(ty:\s*ignore|/// script)")
 # Bytes that are not UTF-8 become letters, so that a Latin-1 name stays a name.
 STRAY_BYTES = {0xDC00 + byte: 0x100 + byte % 0x80 for byte in range(0x80, 0x100)}
-# Inferring what functions return can make ty eight times slower when they hold more than this.
+# Inferring what functions return can make ty many times slower, so it stops at this much of them.
 MAX_INFERRED_BYTES = 600_000
 
 # The files that ty checks, each with the sorted lines that matter; None if all do.
@@ -61,9 +61,7 @@ def around(
 
     tree.load(focus)
     named = {name for path in focus for name in TEST_NAMED.findall(tree.text(path) or "")}
-    # Code repeats itself, so the distinct pieces are far quicker to search than the text.
-    pieces = {piece for path in focus for piece in text(path, infer is not False).split()}
-    words = set(WORD.findall(" ".join(pieces)))
+    words = words_in(text(path, infer is not False) for path in focus)
     present = _needed(modules, focus, others, words).difference(without)
     if infer is None:
         infer = sum(_to_infer(tree, path) for path in present) <= MAX_INFERRED_BYTES

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from posixpath import basename, dirname, join
 
@@ -46,6 +46,11 @@ def imports_in(text: str) -> list[Import]:
         for name, alias in IMPORTED.findall(names)
         if name
     ]
+
+
+def words_in(texts: Iterable[str]) -> set[str]:
+    """Code repeats itself, so the distinct pieces are far quicker to search than the text."""
+    return set(WORD.findall(" ".join({piece for text in texts for piece in text.split()})))
 
 
 def import_lines(text: str) -> set[int]:

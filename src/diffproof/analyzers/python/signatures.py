@@ -39,12 +39,16 @@ def _contract(function: "SgNode") -> object:
     return header(function), result_of(_body(function), _is_annotated(function))
 
 
+def _undecorated(whole: "SgNode") -> "SgNode":
+    return whole.field("definition") or whole
+
+
 def _is_annotated(function: "SgNode") -> bool:
-    return (function.field("definition") or function).field("return_type") is not None
+    return _undecorated(function).field("return_type") is not None
 
 
 def _parameters(function: "SgNode") -> "list[SgNode]":
-    listed = (function.field("definition") or function).field("parameters")
+    listed = _undecorated(function).field("parameters")
     return [p for p in listed.named_children() if p.kind() != "comment"] if listed else []
 
 
@@ -60,7 +64,7 @@ def _texts(nodes: "Iterable[SgNode]") -> list[str]:
 
 
 def _body(whole: "SgNode") -> str:
-    body = (whole.field("definition") or whole).field("body")
+    body = _undecorated(whole).field("body")
     return body.text() if body else ""
 
 

@@ -77,8 +77,10 @@ def _is_harmless(head: Tree, altered: Altered) -> bool:
 def _passed_on(head: Modules, altered: Altered, path: str, uses: list[int]) -> list[Altered]:
     """The same under the names of a file's aliases and subclasses."""
     handle = altered.handle
-    if altered.owner != handle if altered.owner else altered.removed:
-        return []  # A member keeps its name, and the import of a removed name is what breaks.
+    if altered.owner not in ("", handle):  # A member keeps its name.
+        return []
+    if altered.removed and not altered.owner:  # Its import is what breaks.
+        return []
     renamed = (i for i in head.imports(path) if i.name == handle != i.bound)
     names = [i.bound for i in renamed if head.locate(path, i.module) is not None]
     headers = filter(None, (SUBCLASS.match(head.tree.lines(path)[n - 1]) for n in uses))

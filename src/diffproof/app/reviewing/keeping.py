@@ -1,9 +1,7 @@
 """What is kept of a finished review: its report, its diff and what it taught."""
 
 import time
-from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -70,10 +68,12 @@ def _diff(request: Request) -> Iterator[FileDiff]:
     rows_left, room = MOST_ROWS, MOST_CHARACTERS
     for file in request.workspace.change.reviewable()[:MOST_FILES]:
         every = of_diff(brief, file).rows if rows_left and room > 0 else None
-        sizes = list(accumulate([len(row.text) for row in every or ()]))
-        fitting = (every or ())[: min(rows_left, bisect_left(sizes, room))]
-        rows = [(row.sign[0], row.line, row.text, row.after_gap) for row in fitting]
-        rows_left, room = rows_left - len(rows), room - max(sizes, default=0)
+        rows = []
+        for row in (every or ())[:rows_left]:
+            if (room := room - len(row.text)) <= 0:
+                break
+            rows.append((row.sign[0], row.line, row.text, row.after_gap))
+        rows_left -= len(rows)
         cut = every is None or len(rows) < len(every)
         path, status = redact(file.path), redact(status_of(file))
         yield FileDiff(path=path, status=status, rows=tuple(rows), cut=cut)
