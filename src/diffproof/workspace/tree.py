@@ -135,6 +135,9 @@ class Tree:
         lines = self.shown(path)
         lines[start - 1 : end] = [PLACEHOLDER] * len(lines[start - 1 : end])
 
+    def is_concealed(self, path: str, line: int) -> bool:
+        return self._shown.get(path, [])[line - 1 : line] == [PLACEHOLDER]
+
     def excerpt(self, path: str, start: int, end: int) -> Excerpt:
         start = max(start, 1)
         lines = self.shown(path)[start - 1 : end]

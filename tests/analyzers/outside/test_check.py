@@ -265,6 +265,18 @@ def test_a_secret_that_only_a_tool_knows_is_never_echoed(repo, programs, home):
     assert b"quince" not in msgspec.json.encode(report) + stored
 
 
+def test_such_a_secret_is_kept_out_of_the_evidence_for_other_findings(repo, programs, home):
+    programs("mine", f"sleep 0.5; {says('vendor-secret', 'Found').replace('a.txt', 'a.py')}")
+    config = home / ".config/diffproof/config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text('[tools.mine]\ncommand = ["mine", "{files}"]\nfiles = ["a.py"]\n')
+    repo.commit({"a.py": "def f(a): pass\n", "b.py": "from a import f\nf(1)\n"})
+    repo.write({"a.py": "def f(a, b, c='quince-marmalade'): pass\n"})
+    report = repo.review("--quick")
+    assert "ty/missing-argument" in [finding["rule"] for finding in report["findings"]]
+    assert b"quince" not in msgspec.json.encode(report)
+
+
 def test_semgrep_runs_custom_rules(repo, analyse):
     need("semgrep")
     rule = "{id: no-puts, languages: [ruby], severity: WARNING, message: Log it, pattern: puts $X}"

@@ -13,8 +13,10 @@ from diffproof.core.errors import ToolError
 from diffproof.core.events import Event
 from diffproof.core.finding import Finding
 from diffproof.core.impact import Altered
+from diffproof.core.redaction import PLACEHOLDER
 from diffproof.core.review import Analysis, Gap
 from diffproof.workspace import threads
+from diffproof.workspace.opening import Workspace
 
 if TYPE_CHECKING:
     from diffproof.app.delegated.messages import Analysed
@@ -42,8 +44,8 @@ def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     _redact_ahead(request)
     memory = remembered(impact.altered)
     analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
-    leads = [lead for lead in _outside_ignored(request, analysis.leads) if not lead.dropped]
-    findings = _outside_ignored(request, analysis.findings)
+    leads = [lead for lead in _fit_to_show(request, analysis.leads) if not lead.dropped]
+    findings = _fit_to_show(request, analysis.findings)
     analysis = replace(analysis, findings=findings, leads=tuple(leads))
     return Evidence(analysis, impact.altered, memory)
 
@@ -84,11 +86,23 @@ def _survey(request: Request) -> Evidence:
         request.emit(Event("finished", "impact"))
 
 
-def _outside_ignored(request: Request, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+def _fit_to_show(request: Request, findings: Sequence[Finding]) -> tuple[Finding, ...]:
     reasons = {path: request.exclusions.reason(path) for path in {f.path for f in findings}}
     return tuple(
         replace(finding, dropped=f"its file is skipped: {reasons[finding.path]}")
         if reasons[finding.path] and finding.category not in NEVER_IGNORED
         else finding
-        for finding in findings
+        for finding in (_without_concealed(request.workspace, each) for each in findings)
     )
+
+
+def _without_concealed(workspace: Workspace, finding: Finding) -> Finding:
+    """One analyzer may quote a line before another finds a secret in it."""
+    trees = {"base": workspace.base, "head": workspace.head}
+    evidence = (
+        replace(cited, detail=PLACEHOLDER)
+        if cited.kind == "code" and trees[cited.side].is_concealed(cited.path, cited.line)
+        else cited
+        for cited in finding.evidence
+    )
+    return replace(finding, evidence=tuple(evidence))
