@@ -10,7 +10,7 @@ from sqlalchemy import select
 from diffproof.app.index import indexing
 from diffproof.app.index.review_search import searcher
 from diffproof.app.options import Options
-from diffproof.app.reviewing.request import prepare
+from diffproof.app.reviewing.preparing import prepare
 from diffproof.core.change import Target
 from diffproof.store import code, code_search, words
 from support.embeddings import downloaded, provider
@@ -206,7 +206,7 @@ def test_a_review_with_no_index_loads_nothing_for_it(shop):
     script = """
 import sys, pathlib
 from diffproof.app.index.review_search import searcher
-from diffproof.app.reviewing.request import Options, Target, prepare
+from diffproof.app.reviewing.preparing import Options, Target, prepare
 options = Options(flags={"model": "openai:x", "offline": True})
 with prepare(pathlib.Path(), Target(), options) as request:
     print(searcher(request), {"sqlalchemy", "numpy", "onnxruntime"} & set(sys.modules))

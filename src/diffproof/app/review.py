@@ -1,21 +1,30 @@
-"""A review from start to end: prepare, gather, conclude."""
+"""A review from start to end: prepare, gather, conclude.
+
+Each step's code is loaded when it is reached, or before that while another program runs.
+"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from diffproof.app.options import Options
-from diffproof.app.reviewing.evidence import Evidence, gather
-from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.preparing import prepare
 from diffproof.core.change import Target
 from diffproof.core.events import Emit, discard
 from diffproof.core.review import Opinion, Review
 
+if TYPE_CHECKING:
+    from diffproof.app.reviewing.evidence import Evidence
+    from diffproof.app.reviewing.request import Request
+
 
 def review(folder: Path, target: Target, options: Options, emit: Emit = discard) -> Review:
     with prepare(folder, target, options, emit) as request:
+        from diffproof.app.reviewing.evidence import gather
+
         return conclude(request, gather(request))
 
 
-def conclude(request: Request, evidence: Evidence) -> Review:
+def conclude(request: "Request", evidence: "Evidence") -> Review:
     """Run the mode's recipe, then what no recipe can omit: dismissals, the gate and redaction."""
     from diffproof.app.reviewing.keeping import keep
     from diffproof.app.reviewing.report import assemble
@@ -26,7 +35,7 @@ def conclude(request: Request, evidence: Evidence) -> Review:
     return keep(request, evidence, assemble(request, evidence, opinion, findings, holds))
 
 
-def consult(request: Request, evidence: Evidence) -> Opinion:
+def consult(request: "Request", evidence: "Evidence") -> Opinion:
     if not request.models or not request.workspace.change.reviewable():
         return Opinion(findings=evidence.analysis.findings)
     from diffproof.app.reviewing.briefing import brief

@@ -40,6 +40,7 @@ def is_test(path: str) -> bool:
     return re.search(TEST, path) is not None or is_fixture(path)
 
 
+@lru_cache(maxsize=65536)
 def is_among_tests(path: str) -> bool:
     """The same, but not for a folder such as `snapshots/`, which a product may have too."""
     return bool(re.search(TEST, path) or re.search(TEST_DATA, path))

@@ -13,7 +13,8 @@ from diffproof.app.options import Options
 from diffproof.app.review import conclude
 from diffproof.app.reviewing.briefing import first_context
 from diffproof.app.reviewing.evidence import gather
-from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.preparing import prepare
+from diffproof.app.reviewing.request import Request
 from diffproof.app.setup.configuration import load
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError

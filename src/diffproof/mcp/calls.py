@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from diffproof.app.options import QUICK, Options
 from diffproof.app.review import review
-from diffproof.app.reviewing.request import prepare
+from diffproof.app.reviewing.preparing import prepare
 from diffproof.app.setup.configuration import load_here
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError

@@ -11,6 +11,7 @@ from typing import Self, TextIO
 from diffproof.core.events import Event
 from diffproof.core.redaction import redact
 from diffproof.render import safe
+from diffproof.workspace import forks
 
 DELAY = 0.3  # Seconds before anything is drawn: quick work shows no flicker.
 INTERVAL = 0.1
@@ -49,12 +50,16 @@ class _StatusLine:
         unicode = (self._stream.encoding or "").lower().startswith("utf")
         frames = cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏" if unicode else "|/-\\")
         pause = DELAY
-        while not self._over.wait(pause):
-            pause = INTERVAL
-            with self._lock:
-                if not self._over.is_set():
-                    self._write(_fit(f"{next(frames)} {self._describe()}", self._columns() - 1))
-                    self._drawn = True
+        with forks.harmless(self._lock):
+            while not self._over.wait(pause):
+                pause = INTERVAL
+                self._draw(next(frames))
+
+    def _draw(self, frame: str) -> None:
+        with self._lock:
+            if not self._over.is_set():
+                self._write(_fit(f"{frame} {self._describe()}", self._columns() - 1))
+                self._drawn = True
 
     def _write(self, text: str) -> None:
         if text or self._drawn:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from diffproof.app.reviewing.briefing import brief
 from diffproof.app.reviewing.evidence import Evidence
-from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.preparing import prepare
+from diffproof.app.reviewing.request import Request
 from diffproof.core.change import Target
 from diffproof.core.chat import Message, Prompt
 from diffproof.core.errors import ModelError

@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,6 +29,18 @@ def run(
     timeout: float = 120,
 ) -> Finished:
     """Run a program to its end, whatever its exit code. A time-out kills all that it started."""
+    return start(argv, cwd=cwd, env=env, stdin=stdin, timeout=timeout)()
+
+
+def start(
+    argv: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float = 120,
+) -> Callable[[], Finished]:
+    """The first half of `run`. The function returned is the second, and must be called."""
     name = Path(argv[0]).name
     try:
         child = subprocess.Popen(
@@ -45,17 +57,21 @@ def run(
             f"Cannot run {name}: {error.strerror}.", "Check that it is installed and on PATH."
         ) from error
     _running.add(child)
-    with child:
-        try:
-            threads.use_wait(lambda: child.poll() is None)
-            stdout, stderr = child.communicate(stdin, timeout)
-        except subprocess.TimeoutExpired:
-            raise ToolError(f"{name} did not finish in {timeout:g} seconds.") from None
-        finally:
-            if child.returncode is None:
-                _kill(child)
-            _running.discard(child)
-    return Finished(argv, child.returncode, stdout, stderr)
+
+    def finish() -> Finished:
+        with child:
+            try:
+                threads.use_wait(lambda: child.poll() is None)
+                stdout, stderr = child.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
+                raise ToolError(f"{name} did not finish in {timeout:g} seconds.") from None
+            finally:
+                if child.returncode is None:
+                    _kill(child)
+                _running.discard(child)
+        return Finished(argv, child.returncode, stdout, stderr)
+
+    return finish
 
 
 def kill_all() -> None:

@@ -9,14 +9,15 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec import Struct
 
 from diffproof.core.errors import ToolError
 from diffproof.core.limits import MAX_READ_BYTES
-from diffproof.workspace import process
+from diffproof.workspace import forks, process
 from diffproof.workspace.repository import Repository, output
 
 SNIFF_BYTES = 8000  # As far as git looks for a NUL byte.
@@ -76,6 +77,7 @@ class Scratch:
         self._lock = threading.Lock()
         self._reader: subprocess.Popen[bytes] | None = None
         self._closed = False
+        self._copies = ExitStack()
         self._env = process.without_git_variables() | {
             "GIT_DIR": str(self.git_dir),
             "GIT_CONFIG_GLOBAL": os.devnull,
@@ -157,10 +159,22 @@ class Scratch:
                 path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
 
+    def fork(self, job: Callable[[], bytes]) -> Callable[[], bytes] | None:
+        """As `forks.start`, for a job that reads from here. It ends when this is closed."""
+
+        def with_own_reader() -> bytes:
+            self._reader = None
+            answer = job()
+            self._stop_reader()
+            return answer
+
+        return forks.start(with_own_reader, self._copies)
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
             try:
+                self._copies.close()
                 self._stop_reader()
                 shutil.rmtree(self.folder, ignore_errors=True)
             finally:  # An interrupt may cut that short, or another thread add a folder meanwhile.

@@ -68,7 +68,7 @@ def each(job: Callable[[Item], T], items: Iterable[Item], limit: int = 8) -> lis
             results[index] = job(item)
 
     try:
-        for wait in [start(drain) for _ in range(min(limit, len(pending)))]:
+        for wait in [start(drain) for _ in pending[:limit]] if pending[1:] else [drain]:
             wait()
     finally:
         pending.clear()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
+import rtoml
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -120,11 +121,9 @@ def _texts() -> dict[str, str]:
 
 @cache
 def _parsed(name: str) -> "Tool":
-    import tomllib
-
     from diffproof.analyzers.outside.tool import Tool
 
-    return msgspec.convert(tomllib.loads(_texts()[name]) | {"name": name}, Tool)
+    return msgspec.convert(rtoml.loads(_texts()[name]) | {"name": name}, Tool)
 
 
 def _custom(name: str, given: ToolSettings) -> "Tool":

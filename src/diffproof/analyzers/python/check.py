@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.python import diagnose, mirror
 from diffproof.analyzers.python.modules import SUFFIXES, Modules
-from diffproof.analyzers.python.tools import TOOLS, Diagnostic
+from diffproof.analyzers.python.tools import TOOLS, Diagnostic, Pending
 from diffproof.core.change import FileChange
 from diffproof.core.review import Analysis
 from diffproof.workspace import threads
@@ -35,6 +37,30 @@ def start(job: Job) -> Callable[[], Analysis]:
     ]
     if not files or set(TOOLS) <= set(job.settings.disabled_tools):
         return Analysis
+    return (len(files) > FEW_FILES and _on_another_core(job, files)) or _here(job, files)
+
+
+def _on_another_core(job: Job, files: Sequence[FileChange]) -> Callable[[], Analysis] | None:
+    """With many files ty starts late, and until then the other analyzers would wait."""
+
+    def work() -> bytes:
+        analysis = _here(job, files)()
+        job.cache.trim()
+        return msgspec.msgpack.encode(analysis)
+
+    if not (answer := job.workspace.scratch.fork(work)):
+        return None
+
+    def wait() -> Analysis:
+        try:
+            return msgspec.msgpack.decode(answer(), type=Analysis)
+        except msgspec.DecodeError:  # Either it works here, or the error is raised here.
+            return _here(job, files)()
+
+    return wait
+
+
+def _here(job: Job, files: Sequence[FileChange]) -> Callable[[], Analysis]:
     check = _Check(job, files)
     if len(files) <= FEW_FILES:
         check.type_check(check.edits)
@@ -58,7 +84,7 @@ class _Check:
         self._unknown = {file.path for file in job.workspace.change.files if _is_unknown(file)}
         self._linted = {} if "ruff" in job.settings.disabled_tools else self.edits
         self._linting = diagnose.lint(self._head.tree, self._linted)
-        self._runs: list[tuple[mirror.Mirror, diagnose.Pending]] = []
+        self._runs: list[tuple[mirror.Mirror, Pending]] = []
         self._altered: list[Altered] = []
 
     def type_check(self, focus: mirror.Focus) -> None:
@@ -83,7 +109,8 @@ class _Check:
                 self._begin(whole)
                 return
             self._begin(alone)
-        self.type_check(unseen(wanted, self._runs[0][0].hollow))
+        if rest := unseen(wanted, self._runs[0][0].hollow):
+            self.type_check(rest)
 
     def _mirror(self, focus: mirror.Focus) -> mirror.Mirror:
         typing = "ty" not in self._job.settings.disabled_tools

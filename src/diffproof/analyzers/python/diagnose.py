@@ -10,11 +10,9 @@ from msgspec.structs import replace
 from diffproof.analyzers.python import mirror, tools
 from diffproof.analyzers.python.mirror import Mirror
 from diffproof.analyzers.python.modules import Modules
-from diffproof.analyzers.python.tools import Diagnostic
+from diffproof.analyzers.python.tools import Diagnostic, Pending
 from diffproof.workspace import threads
 from diffproof.workspace.tree import Tree
-
-Pending = Callable[[], list[Diagnostic]]
 
 
 def lint(tree: Tree, paths: Collection[str]) -> Pending:
@@ -29,16 +27,18 @@ def type_check(modules: Modules, seen: Mirror) -> Pending:
         return list
     tree = modules.tree
     folder = mirror.write(tree.scratch, seen.texts)
-    runs: list[Pending] = [
+    runs: list[Callable[[], Pending]] = [
         partial(tools.ty, tree.scratch, folder, paths, roots, seen.infer)
         for roots, paths in mirror.batches(modules, seen.hollow, seen.texts).items()
     ]
     return _begin(tree, folder, runs)
 
 
-def _begin(tree: Tree, folder: Path, runs: list[Pending]) -> Pending:
+def _begin(tree: Tree, folder: Path, runs: list[Callable[[], Pending]]) -> Pending:
+    first = runs[0]()  # Not on the thread, which would wait its turn at each step of the start.
+
     def run_all() -> list[list[Diagnostic]]:
-        found = threads.each(lambda run: run(), runs, limit=4) if runs[1:] else [runs[0]()]
+        found = threads.each(lambda run: run()(), [lambda: first, *runs[1:]], limit=4)
         shutil.rmtree(folder, ignore_errors=True)  # Now, while other work goes on.
         return found
 

@@ -109,17 +109,18 @@ def _needed(
         modules.tree.load(pending)
         reached: set[str] = set()
         for path in pending:
-            imports = modules.imports(path)
-            if path not in checked:
-                bases = " ".join(BASES.findall(modules.tree.text(path) or ""))
-                wanted = {"*", *WORD.findall(bases)}
-                imports = [i for i in imports if i.bound in wanted or i.bound in words]
+            reached |= modules.read_by(path) if path in checked else _lent(modules, path, words)
             packages = set(ancestors(path)) - homes
             homes |= packages
             reached.update(file for home in packages for file in modules.files_at.get(home, ()))
-            reached.update(file for each in imports for file in modules.files_of(path, each))
         pending = reached - found
     return found
+
+
+def _lent(modules: Modules, path: str, words: set[str]) -> set[str]:
+    wanted = {"*", *WORD.findall(" ".join(BASES.findall(modules.tree.text(path) or "")))}
+    imports = (i for i in modules.imports(path) if i.bound in wanted or i.bound in words)
+    return {file for each in imports for file in modules.files_of(path, each)}
 
 
 def batches(

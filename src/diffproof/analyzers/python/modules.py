@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from posixpath import basename, dirname, join
+from posixpath import dirname, join
 
 from msgspec import Struct
 
@@ -88,6 +88,8 @@ class Modules:
         self._imports: dict[str, list[Import]] = {}
         self._near = cache(self._roots_around)
         self._root = cache(self._find_root)
+        self._location = cache(self._find_location)
+        self.read_by = cache(self._read_by)
 
     def imports(self, path: str) -> list[Import]:
         if path not in self._imports:
@@ -103,12 +105,7 @@ class Modules:
 
     def locate(self, importer: str, module: str) -> str | None:
         """Where an imported module would stand, there or not; None if it is not this project's."""
-        name = module.lstrip(".")
-        if level := len(module) - len(name):
-            folders = list(ancestors(importer))[level - 1 :]
-            return join(folders[0], name.replace(".", "/")).rstrip("/") if folders else None
-        root = self.root_of(importer, module)
-        return None if root is None else f"{root}/{name.replace('.', '/')}".lstrip("/")
+        return self._location(importer.rpartition("/")[0], module)
 
     def files_of(self, importer: str, imported: Import) -> list[str]:
         """Those that an import reads."""
@@ -120,6 +117,17 @@ class Modules:
 
     def root_of(self, importer: str, module: str) -> str | None:
         return self._root(importer.rpartition("/")[0], module)
+
+    def _read_by(self, importer: str) -> set[str]:
+        return {file for each in self.imports(importer) for file in self.files_of(importer, each)}
+
+    def _find_location(self, home: str, module: str) -> str | None:
+        name = module.lstrip(".")
+        if level := len(module) - len(name):
+            folders = [home, *ancestors(home)][level - 1 :]
+            return join(folders[0], name.replace(".", "/")).rstrip("/") if folders else None
+        root = self._root(home, module)
+        return None if root is None else f"{root}/{name.replace('.', '/')}".lstrip("/")
 
     def _find_root(self, home: str, module: str) -> str | None:
         top = module.partition(".")[0]
@@ -146,7 +154,7 @@ class Modules:
 
     @cached_property
     def folders(self) -> set[str]:
-        homes = {dirname(files[0]) for files in self.files_at.values()}
+        homes = {files[0].rpartition("/")[0] for files in self.files_at.values()}
         return {folder for home in homes for folder in ancestors(f"{home}/_")}
 
     def _holds(self, root: str, inside: str) -> bool:
@@ -169,8 +177,11 @@ class Modules:
         """For each name that any file could import, the roots that have it."""
         shared = defaultdict(list)
         for location in self.files_at:
-            root = dirname(location)
-            shallow = "/" not in root and not SAMPLES.search(root) and not self.is_package(root)
-            if root in self._projects or (shallow and self.is_package(location)):
-                shared[basename(location)].append(root)
+            root, _, name = location.rpartition("/")
+            if root in self._projects or ("/" not in root and self._is_top_package(location)):
+                shared[name].append(root)
         return shared
+
+    def _is_top_package(self, location: str) -> bool:
+        root = location.rpartition("/")[0]
+        return self.is_package(location) and not self.is_package(root) and not SAMPLES.search(root)

@@ -3,8 +3,7 @@
 import os
 import re
 import sys
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
@@ -44,6 +43,9 @@ class Diagnostic(Struct, frozen=True, order=True):
     end_line: int
     rule: str
     message: str
+
+
+Pending = Callable[[], list[Diagnostic]]
 
 
 class _Cell(Struct):
@@ -94,9 +96,14 @@ def identity() -> object:
     return [RUFF_OPTIONS, TY_OPTIONS, *(binary(tool).stat().st_mtime_ns for tool in TOOLS)]
 
 
-def ruff(scratch: Scratch, folder: Path, paths: Sequence[str]) -> list[Diagnostic]:
+def ruff(scratch: Scratch, folder: Path, paths: Sequence[str]) -> Pending:
+    rows = _start("ruff", RUFF_OPTIONS, scratch, folder, paths, list[_RuffRow])
+    return lambda: _of_ruff(rows(), folder)
+
+
+def _of_ruff(rows: Sequence[_RuffRow], folder: Path) -> list[Diagnostic]:
     found = []
-    for row in _run("ruff", RUFF_OPTIONS, scratch, folder, paths, list[_RuffRow]):
+    for row in rows:
         rule, path = f"ruff/{row.name}", row.filename.removeprefix(f"{folder}/")
         if rule not in RULES:
             raise ToolError(f"ruff could not check {path}: {row.message}")
@@ -109,7 +116,7 @@ def ruff(scratch: Scratch, folder: Path, paths: Sequence[str]) -> list[Diagnosti
 
 def ty(
     scratch: Scratch, folder: Path, paths: Sequence[str], roots: Sequence[str], infer: bool
-) -> list[Diagnostic]:
+) -> Pending:
     # Left alone, ty would take the packages that are installed beside it.
     empty = scratch.folder / "no-packages"
     scratch.write_file(empty / f"lib/python{PYTHON}/site-packages/.keep", b"")
@@ -117,8 +124,13 @@ def ty(
     search = f"--config=environment.root={msgspec.json.encode(present).decode()}"
     returns = f'--config=analysis.return-type-inference="{"always" if infer else "never"}"'
     options = [*TY_OPTIONS, f"--python={empty}", search, returns]
+    rows = _start("ty", options, scratch, folder, paths, list[_TyRow])
+    return lambda: _of_ty(rows())
+
+
+def _of_ty(rows: Sequence[_TyRow]) -> list[Diagnostic]:
     found = []
-    for row in _run("ty", options, scratch, folder, paths, list[_TyRow]):
+    for row in rows:
         rule, span = f"ty/{row.check_name}", row.location.positions
         message = row.description.removeprefix(f"{row.check_name}: ")
         if row.check_name in TY_FAILURES:
@@ -130,21 +142,24 @@ def ty(
     return found
 
 
-def _run(
+def _start(
     tool: str,
     options: Sequence[str],
     scratch: Scratch,
     folder: Path,
     paths: Sequence[str],
     kind: type[T],
-) -> T:
+) -> Callable[[], T]:
     # A whole tree's names do not fit on a command line, so they go in a file, one a line.
-    with tempfile.NamedTemporaryFile(dir=scratch.folder) as listing:
-        listing.write("".join(f"./{path}\n" for path in paths if "\n" not in path).encode())
-        listing.flush()
-        odd = [f"./{path}" for path in paths if "\n" in path]
-        argv = [str(binary(tool)), "check", *options, f"@{listing.name}", *odd]
-        done = process.run(argv, cwd=folder, env={})
+    listing = folder / f"{os.urandom(8).hex()}.txt"
+    scratch.write_file(listing, "".join(f"./{p}\n" for p in paths if "\n" not in p).encode())
+    odd = [f"./{path}" for path in paths if "\n" in path]
+    argv = [str(binary(tool)), "check", *options, f"@{listing}", *odd]
+    finish = process.start(argv, cwd=folder, env={})
+    return lambda: _answer(tool, finish(), kind)
+
+
+def _answer(tool: str, done: process.Finished, kind: type[T]) -> T:
     complaint = done.stderr.decode(errors="replace").strip()[:300]
     if done.returncode not in (0, 1):
         raise ToolError(f"{tool} failed with exit code {done.returncode}. {complaint}")

@@ -101,8 +101,7 @@ def _tests_in_sight(head: Modules, path: str) -> set[str]:
     """The test code that a file imports, itself or through other test code."""
     found, pending = {path}, [path]
     while pending:
-        importer = pending.pop()
-        files = {file for each in head.imports(importer) for file in head.files_of(importer, each)}
+        files = head.read_by(pending.pop())
         pending += filter(is_among_tests, files - found)
         found |= files
     return found

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+import rtoml
 from msgspec import Struct
 
 from diffproof.core.finding import Category, Severity
@@ -53,5 +54,4 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 @cache
 def load_rules() -> dict[str, Rule]:
-    data = Path(__file__).with_name("rules.toml").read_bytes()
-    return msgspec.toml.decode(data, type=dict[str, Rule])
+    return msgspec.convert(rtoml.load(Path(__file__).with_name("rules.toml")), dict[str, Rule])

@@ -11,7 +11,7 @@ from diffproof.app.options import Options
 from diffproof.app.review import conclude
 from diffproof.app.reviewing import last_review
 from diffproof.app.reviewing.evidence import gather
-from diffproof.app.reviewing.request import prepare
+from diffproof.app.reviewing.preparing import prepare
 from diffproof.app.reviewing.suggestions import patched
 from diffproof.core.change import Target
 from diffproof.core.errors import UsageError

@@ -32,7 +32,7 @@ def draft_message(folder: Path, options: Options, emit: Emit = discard) -> str |
         return None
     from diffproof.app.reviewing.briefing import brief
     from diffproof.app.reviewing.evidence import Evidence
-    from diffproof.app.reviewing.request import prepare
+    from diffproof.app.reviewing.preparing import prepare
     from diffproof.core.review import Analysis
     from diffproof.engine import listing
     from diffproof.engine.prose import clipped, fenced, joined

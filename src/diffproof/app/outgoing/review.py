@@ -9,7 +9,8 @@ from diffproof.app.outgoing.commits import Outgoing, Push, outgoing
 from diffproof.app.outgoing.leaks import leaks
 from diffproof.app.review import conclude
 from diffproof.app.reviewing.evidence import Evidence, gather
-from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.preparing import prepare
+from diffproof.app.reviewing.request import Request
 from diffproof.core.errors import DiffproofError
 from diffproof.core.events import Emit, Event, discard
 from diffproof.core.review import Gap, Review

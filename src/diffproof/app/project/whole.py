@@ -9,7 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from diffproof.app.options import Options
-from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.preparing import prepare
+from diffproof.app.reviewing.request import Request
 from diffproof.core.change import FileChange, Target
 from diffproof.core.events import Emit, Event
 from diffproof.core.limits import MAX_CHANGED_FILES

@@ -16,8 +16,9 @@ from diffproof.app.pulls import earlier, following
 from diffproof.app.review import consult
 from diffproof.app.reviewing.evidence import Evidence, gather
 from diffproof.app.reviewing.keeping import keep
+from diffproof.app.reviewing.preparing import prepare
 from diffproof.app.reviewing.report import assemble
-from diffproof.app.reviewing.request import Request, prepare
+from diffproof.app.reviewing.request import Request
 from diffproof.app.reviewing.triage import triage
 from diffproof.app.setup import configuration
 from diffproof.core.events import Emit, discard

@@ -1,10 +1,8 @@
 """Everything that one review works from."""
 
 import functools
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -17,23 +15,14 @@ from diffproof.app.options import Options
 from diffproof.app.setup import configuration
 from diffproof.core.change import Target
 from diffproof.core.chat import Models
-from diffproof.core.events import Emit, discard
+from diffproof.core.events import Emit
 from diffproof.core.settings import Settings
-from diffproof.workspace import threads
 from diffproof.workspace.cache import Cache
 from diffproof.workspace.exclusions import Exclusions, with_skips
-from diffproof.workspace.opening import Workspace, open_workspace
+from diffproof.workspace.opening import Workspace
 
 if TYPE_CHECKING:
     from diffproof.impact.survey import Survey
-
-# Small steps, in the order of their use.
-SOON_NEEDED = (
-    *(f"diffproof.analyzers.python.{name}" for name in ("mirror", "check", "interface", "reach")),
-    *("ast_grep_py", "tomllib", "hashlib", "diffproof.impact.edits", "diffproof.impact.survey"),
-    *("diffproof.analyzers.rules.check", "diffproof.render.text"),
-    *(f"diffproof.app.reviewing.{name}" for name in ("triage", "report", "keeping")),
-)
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -67,14 +56,10 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 @contextmanager
-def prepare(
-    folder: Path, target: Target, options: Options, emit: Emit = discard
+def under_policy(
+    opened: Workspace, target: Target, options: Options, emit: Emit, started: float
 ) -> Iterator[Request]:
-    """Pin the revisions, read the change and resolve the policy."""
-    started = time.monotonic()
-    threads.import_while_waiting(SOON_NEEDED)
     with ExitStack() as stack:
-        opened = stack.enter_context(open_workspace(folder, target))
         config = configuration.load(opened.policy, opened.repository, options)
         settings, mode = config.settings, mode_of(config.settings)
         exclusions = Exclusions(opened, settings.ignore)
