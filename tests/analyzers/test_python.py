@@ -355,7 +355,7 @@ def test_a_tool_that_fails_is_never_clean(repo, monkeypatch, tmp_path, script):
 def test_with_no_use_for_leads_only_a_finding_calls_for_base(repo, monkeypatch):
     runs = []
     real = tools.ty
-    monkeypatch.setattr(tools, "ty", lambda *args: runs.append(1) or real(*args))
+    monkeypatch.setattr(tools, "ty", lambda *a, **k: runs.append(1) or real(*a, **k))
     repo.commit({"a.py": CART})
     repo.write({"a.py": CART + "Cart().owner.name()\n"})
     assert not check.run(replace(repo.job(), wants_leads=False)).leads
@@ -368,7 +368,7 @@ def test_with_no_use_for_leads_only_a_finding_calls_for_base(repo, monkeypatch):
 def test_base_is_analysed_only_for_candidates_and_only_once(repo, monkeypatch):
     runs = []
     real = tools.ty
-    monkeypatch.setattr(tools, "ty", lambda *args: runs.append(1) or real(*args))
+    monkeypatch.setattr(tools, "ty", lambda *a, **k: runs.append(1) or real(*a, **k))
     analyse(repo, {"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
     assert len(runs) == 1
     repo.write({"a.py": "a = b\n"})

@@ -83,13 +83,18 @@ def start(job: Job, emit: Emit, entries: dict[str, Entry] = ALL) -> Callable[[],
         finally:
             emit(Event("finished", name))
 
+    def set_going(name: str) -> Callable[[], Analysis]:
+        if (rest := begin(name)) is Analysis:  # It has nothing to do.
+            return partial(finish, name, rest)
+        return threads.start(partial(finish, name, rest))
+
     def wait() -> Analysis:
         done = {name: finish(name, begin(name)) for name in names if name not in waits}
         return join([done[name] if name in done else waits[name]() for name in names])
 
     names = [name for name in entries if _wanted(name, entries[name], job)]
     early = (name for name in names if entries[name].head_start)
-    waits = {name: threads.start(partial(finish, name, begin(name))) for name in early}
+    waits = {name: set_going(name) for name in early}
     return wait
 
 

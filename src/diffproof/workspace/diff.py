@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -62,7 +63,8 @@ def files_of(
     if not pairs:
         return []
     options = ["-r", "-M", "-U0", "--full-index"]
-    patch = threads.start(lambda: scratch.git("diff-tree", *options, base, head))
+    compare = partial(scratch.git, "diff-tree", *options, base, head)
+    patch = threads.start(compare) if len(pairs) > threads.FEW_FILES else compare
     contents = _contents(read, [p.old if p.new.mode == ABSENT else p.new for p in pairs])
     hunks = _hunks(patch())
     return [

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from diffproof.core.change import Change, FileChange, Target
 from diffproof.core.errors import UsageError
-from diffproof.workspace import threads
 from diffproof.workspace.diff import Pair, changed_files, changed_pairs, files_of
 from diffproof.workspace.policy import Folder, Policy
 from diffproof.workspace.repository import Repository, find_repository, require_repository
@@ -111,10 +110,9 @@ def _narrow(
 def _files(
     scratch: Scratch, pinned: Pinned, base: Tree, head: Tree, paths: list[str]
 ) -> tuple[FileChange, ...]:
-    listed = threads.start(lambda: head.files)
     pairs = changed_pairs(scratch, base.oid, head.oid, "-M")
     files = {file.path: file for file in files_of(scratch, base.oid, head.oid, pairs, head.read)}
-    base.files = _before(listed(), pairs)
+    base.files = _before(head.files, pairs)
     if pinned.partial:
         files = {path: replace(file, partial=True) for path, file in files.items()}
     files |= {file.path: file for file in pinned.left_out if _within(file.path, paths)}

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -40,7 +41,7 @@ def start(
     stdin: bytes = b"",
     timeout: float = 120,
 ) -> Callable[[], Finished]:
-    """The first half of `run`. The function returned is the second, and must be called."""
+    """The first half of `run`. The function returned is the second, to be called once."""
     name = Path(argv[0]).name
     try:
         child = subprocess.Popen(
@@ -59,19 +60,25 @@ def start(
     _running.add(child)
 
     def finish() -> Finished:
-        with child:
-            try:
-                threads.use_wait(lambda: child.poll() is None)
-                stdout, stderr = child.communicate(stdin, timeout)
-            except subprocess.TimeoutExpired:
-                raise ToolError(f"{name} did not finish in {timeout:g} seconds.") from None
-            finally:
-                if child.returncode is None:
-                    _kill(child)
-                _running.discard(child)
+        try:
+            threads.use_wait(lambda: child.poll() is None)
+            stdout, stderr = child.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"{name} did not finish in {timeout:g} seconds.") from None
+        finally:
+            end()
         return Finished(argv, child.returncode, stdout, stderr)
 
+    end = weakref.finalize(finish, _end, child)  # Also if an error means that nobody waits.
+    end.atexit = False
     return finish
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    with child:
+        if child.returncode is None:
+            _kill(child)
+        _running.discard(child)
 
 
 def kill_all() -> None:

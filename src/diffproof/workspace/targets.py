@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.core.change import FileChange, Target
-from diffproof.workspace import patch, snapshot, threads
+from diffproof.workspace import patch, snapshot
 from diffproof.workspace.repository import Repository
 from diffproof.workspace.scratch import Scratch
 
@@ -32,13 +32,12 @@ def pin(repository: Repository | None, scratch: Scratch, target: Target, here: s
         start = repository.commit(target.base) if target.base else None
         span = _commits(repository, scratch, f"commits up to {head[:10]}", start, head)
         return _beyond_merge(scratch, span, target.merged)
-    find_base = threads.start(lambda: repository.find_commit("HEAD"))
     tree, left_out = (
         (snapshot.index_tree(repository, scratch), [])
         if target.kind == "staged"
         else snapshot.work_tree(repository, scratch)
     )
-    base = find_base()
+    base = repository.find_commit("HEAD")
     base_tree = base or scratch.empty_tree
     if target.kind == "staged":
         staged = Pinned(title="staged changes", base_tree=base_tree, head_tree=tree, base=base)

@@ -8,6 +8,8 @@ from typing import TypeVar
 T = TypeVar("T")
 Item = TypeVar("Item")
 
+FEW_FILES = 20  # To read or remove no more than this takes less time than a thread costs.
+
 _ahead: list[str] = []
 
 

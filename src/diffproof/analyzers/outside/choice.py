@@ -21,6 +21,8 @@ AT_ONCE = 4  # Most tools use every core by themselves.
 def start_those_that_fit(job: Job, tools: Sequence[Tool], path: str) -> Callable[[], Analysis]:
     wanted = [(tool, _files(tool, job.workspace)) for tool in tools if _wanted(tool, job)]
     fitting = [(tool, files) for tool, files in wanted if files]
+    if not fitting:
+        return Analysis
     return lambda: join(threads.each(lambda pair: _attempt(job, *pair, path), fitting, AT_ONCE))
 
 

@@ -16,7 +16,6 @@ from diffproof.core.redaction import redact, redact_all
 from diffproof.store import spool
 from diffproof.store.access import Store, StoreError
 from diffproof.store.records import Begun, Ended, Happened, Project
-from diffproof.workspace import threads
 from diffproof.workspace.opening import Workspace
 
 PATIENCE = 0.2  # Seconds that a review waits for a lock on the user's store.
@@ -55,16 +54,15 @@ class Recorder:
         """This asks git, so a review calls it once its tools run. Earlier events are kept."""
         if self._journal or self._options.interface == "eval":
             return
-        self._problem, project = None, threads.start(lambda: self.project)
-        name = self.change
+        self._problem = None
         begun = Begun(
             id=self._next_id or os.urandom(8).hex(),
             at=self._unwritten[0].at / 1e6 if self._unwritten else time.time(),
-            project=project(),
+            project=self.project,
             interface=self._options.interface,
             title=redact(change.title),
             mode=mode,
-            change=name,
+            change=self.change,
             pull_request=self._options.pull_request,
         )
         self._next_id = None

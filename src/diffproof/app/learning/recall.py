@@ -36,16 +36,16 @@ def is_on(request: Request) -> bool:
 
 def start(request: Request) -> Callable[[Sequence[Altered]], Recalled]:
     """Open the store beside the analyzers. The function returned recalls, given the symbols."""
-    if not is_on(request):
+    prompted = bool(request.models and request.workspace.change.reviewable())
+    wanted = request.settings.memory_backend == "engram"
+    if not (prompted or wanted) or not is_on(request):
         return lambda altered: Recalled()
     recorder = request.recorder
-    prompted = bool(request.models and request.workspace.change.reviewable())
     stored = prompted and bool(
         request.options.store
         or hints.may_have_notes(recorder.store, recorder.project.key, recorder.change)
     )
     opened = threads.start(lambda: _catch_up(request)) if stored else None
-    wanted = request.settings.memory_backend == "engram"
     reached = (
         threads.start(lambda: reach_engram(request.settings, recorder.project)) if wanted else None
     )

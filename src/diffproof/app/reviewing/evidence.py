@@ -36,11 +36,11 @@ def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     if not request.workspace.change.files:
         return Evidence(Analysis())
     checks = _start_checks(request, delegated)
-    request.recorder.begin(request.workspace.change, request.mode)
     remembered = recall.start(request)
     if request.models:
         threads.preload("diffproof.app.reviewing.briefing", "diffproof.engine.run")
     impact = _survey(request)
+    request.recorder.begin(request.workspace.change, request.mode)
     _redact_ahead(request)
     memory = remembered(impact.altered)
     analysis = join([checks(), impact.analysis, Analysis(notices=memory.notices)])
