@@ -160,3 +160,53 @@ def test_a_user_that_is_too_large_to_read_is_passed_over(repo):
     user = f"{IMPORT}Cart().add()\n"
     base = {"cart.py": CART, "shop.py": user, "huge.py": user + "\n" * MAX_READ_BYTES}
     assert broken_lines(repo, base, {"cart.py": NEEDS_OWNER}) == ["Cart().add()"]
+
+
+SAVED = "class Saved:\n    def save(self): ...\n"
+USER = "from saved import Saved\n\nclass Record(Saved): ...\n\nclass User(Record):\n    a = 1\n"
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "def run(user: User) -> None:\n    user.save()\n",
+        "class Admin(User):\n    def run(self) -> None:\n        self.save()\n",
+    ],
+)
+@pytest.mark.parametrize(("bases", "breaks"), [("", 1), ("(dict)", 1), ("(Saved)", 0)])
+def test_a_class_loses_the_members_of_a_dropped_base(repo, user, bases, breaks):
+    repo.commit({"saved.py": SAVED, "user.py": USER, "a.py": f"from user import User\n{user}"})
+    repo.write({"user.py": USER.replace("User(Record)", f"User{bases}")})
+    found = [(f.path, f.severity, f.cause.line) for f in check.run(repo.job()).findings]
+    assert found == [("a.py", "high", 5)] * breaks
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "use"),
+    [
+        ("__version__ = '1'", "VERSION = '1'", "from lib import __version__"),
+        ("a = b = 1", "a = 1", "from lib import b"),
+        ("__all__ = ['a', 'b']\na = b = 1", "__all__ = ['a']\na = b = 1", "from lib import *; b()"),
+        ("def __getattr__(name):\n    return {'b': 1}[name]", "", "from lib import b"),
+        (
+            "class A:\n    class B:\n        def run(self): ...",
+            "class A:\n    class B:\n        def go(self): ...",
+            "from lib import A; A.B().run()",
+        ),
+        (
+            "class A:\n    def __getitem__(self, key): ...",
+            "class A:\n    def get(self, key): ...",
+            "from lib import A\ndef first(a: A) -> None:\n    return a[0]",
+        ),
+    ],
+)
+def test_less_plain_ways_to_take_a_name_away(repo, was, now, use):
+    repo.commit({"lib/__init__.py": f"{was}\n", "a.py": f"{use}\n"})
+    repo.write({"lib/__init__.py": f"{now}\n"})
+    (finding,) = check.run(repo.job()).findings
+    assert (finding.path, finding.cause.path) == ("a.py", "lib/__init__.py")
+
+
+def test_a_name_that_a_removed_getattr_never_knew_was_already_missing(repo):
+    lib = "def __getattr__(name):\n    return {'b': 1}[name]\n"
+    assert not broken_lines(repo, {"lib.py": lib, "a.py": "from lib import c\n"}, {"lib.py": ""})

@@ -5,13 +5,15 @@ Nothing is deleted: what could act or hide is shown instead, since it may be the
 
 import re
 
+from diffproof.core.patterns import lazy
+
 # Controls, invisible and direction-changing characters, and bytes that were not UTF-8.
-HIDDEN = re.compile(
+HIDDEN = lazy(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
     "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
 # A runner obeys `::name::` at the start of a line, and `##[name]` anywhere in it.
-LOG_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE | re.IGNORECASE)
+LOG_COMMAND = lazy(r"^[^\S\n]*:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE | re.IGNORECASE)
 
 
 def terminal(text: str) -> str:
@@ -36,7 +38,7 @@ def fragment(text: str) -> str:
 
 def log(text: str) -> str:
     """Text that no CI runner takes for a command. Wrapping or joining text calls for it again."""
-    return LOG_COMMAND.sub(r"\g<0> ", text)
+    return LOG_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##" in text else text
 
 
 def markdown(text: str) -> str:
@@ -95,6 +97,8 @@ def _visible(text: str) -> str:
 
 
 def _reveal(text: str) -> str:
+    if text.replace("\n", "").isprintable():
+        return text
     return HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)
 
 

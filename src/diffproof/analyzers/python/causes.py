@@ -120,10 +120,8 @@ class Causes:
             [each for each in self._named.get(word, ()) if _can_explain(each, found, gone)]
             for word in words
         )
-        # A name can also go with the `import *` that brought it.
-        stars = [a for word in quoted for a in self._named.get(word, ()) if a.name.endswith("*")]
         return max(
-            next(filter(None, fitting), stars if found.message.startswith("Module `") else []),
+            next(filter(None, fitting), []) or self._unnamed(found, quoted),
             key=lambda a: (
                 a.owner in quoted,
                 a.module in quoted,
@@ -132,6 +130,14 @@ class Causes:
             ),
             default=None,
         )
+
+    def _unnamed(self, found: Diagnostic, quoted: Sequence[str]) -> list[Altered]:
+        """What code uses without naming it: an `import *`, or a special method of a value."""
+        about = [each for word in quoted for each in self._named.get(word, ())]
+        if found.message.startswith("Module `"):
+            return [each for each in about if each.name.endswith("*")]
+        lost = (each for each in about if each.removed and each.name.startswith("__"))
+        return [each for each in lost if each.owner and RULES[found.rule].kind == "type"]
 
     def cite(self, altered: Altered) -> tuple[Location, Citation]:
         file = self.files[altered.path]

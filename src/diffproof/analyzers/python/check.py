@@ -92,11 +92,12 @@ class _Check:
 
     def follow_uses(self) -> None:
         """Start ty on all that it has not seen."""
-        from diffproof.analyzers.python import interface
+        from diffproof.analyzers.python import interface, losses
         from diffproof.analyzers.python.reach import unseen, worth_checking
         from diffproof.analyzers.python.users import users_of
 
         altered = interface.alterations(self._job.workspace, self._files)
+        altered += losses.indirect(self._job.workspace.base, self._head, self._files, altered)
         if altered and not self._runs:  # The search leaves time for this.
             threads.start(lambda: mirror.read_ahead(self._head, self.edits))
         users = users_of(self._head, altered, self.edits)

@@ -40,6 +40,7 @@ class Altered(Struct, frozen=True, order=True):
     imported: bool = False  # Its module only imported it.
     callable: bool = False  # At head it is a function, a class or an import.
     widened: bool = False  # It only gained optional parameters.
+    rebased: bool = False  # It is a class, and its heading lost a name.
 
     @property
     def module(self) -> str:
@@ -48,7 +49,7 @@ class Altered(Struct, frozen=True, order=True):
     @property
     def handle(self) -> str:
         """The word by which other code reaches it."""
-        special = self.name.startswith("__") or self.name.endswith("*")
+        special = self.name.endswith("*") or (self.owner and self.name.startswith("__"))
         return (self.owner or self.module) if special else self.name
 
 
@@ -74,23 +75,24 @@ def alterations(workspace: Workspace, files: Sequence[FileChange]) -> list[Alter
             found.append(Altered(name, "", file.path, 1, file.old_path, removed=True))
         edited = file.status != "deleted" and file.hunks
         if edited and (texts := both_sides(workspace, file, file.old_path)):
-            inside = _in_file(file, file.old_path, *map(_outline, texts))
+            inside = _in_file(file, file.old_path, *map(outline, texts))
             found += (each for each in inside if not is_test_case(file.path, each.name))
     return found
 
 
 def _in_file(file: FileChange, old_path: str, before: Outline, after: Outline) -> Iterator[Altered]:
+    standing = {"", *(name for _, name in after)}  # A class that is gone stands for its members.
     for (owner, name), old in before.items():
         new = after.get((owner, name))
         if not new:
-            if not owner or ("", owner) in after:  # A class that is gone stands for its members.
+            if owner in standing:
                 yield Altered(name, owner, file.path, old.lines()[0], old_path, True, old.imported)
         elif _differ(old, new):
             lines = new.lines()
             first, last = lines[0], lines[-1]
             written = (max(h.new_start, first) for h in file.hunks if h.new_end > first)
             line = min(next(written, first), last)
-            facts = new.imported, new.callable, _is_widened(old, new)
+            facts = new.imported, new.callable, _is_widened(old, new), _is_rebased(old, new)
             yield Altered(name, owner, file.path, line, old_path, False, *facts)
     for (owner, name), new in after.items():
         if (owner, name) not in before and ("", owner) in before and _binds(name, new):
@@ -114,7 +116,13 @@ def _is_widened(old: Definition, new: Definition) -> bool:
     return bool(was and now and not new.repeated and signatures.is_widened(was, now))
 
 
-def _outline(text: str) -> Outline:
+def _is_rebased(old: Definition, new: Definition) -> bool:
+    was, now = (set(WORD.findall(str(each.shape))) for each in (old, new))
+    classes = all(each.callable and not each.function and not each.imported for each in (old, new))
+    return classes and not was <= now
+
+
+def outline(text: str) -> Outline:
     found: Outline = {}
     for key, new in (
         _definitions(parse(text, "python"), "") if len(text) <= MAX_SOURCE_BYTES else ()
@@ -139,6 +147,7 @@ def _definitions(scope: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str],
             if target.kind() not in ("attribute", "subscript"):
                 for name in WORD.findall(target.text()):
                     yield (owner, name), Definition(partial(lines_of, node), shape)
+            yield from _definitions(node, owner)  # As in `a = b = 1`.
         elif kind.endswith("_definition"):
             yield from _compound(node, owner)
 

@@ -62,7 +62,7 @@ def around(
     tree.load(focus)
     named = {name for path in focus for name in TEST_NAMED.findall(tree.text(path) or "")}
     words = words_in(text(path, infer is not False) for path in focus)
-    present = _needed(modules, focus, others, words).difference(without)
+    present = needed(modules, focus, others, words).difference(without)
     if infer is None:
         infer = sum(_to_infer(tree, path) for path in present) <= MAX_INFERRED_BYTES
     hollow = {path: spare(path, infer) for path in focus}
@@ -71,7 +71,7 @@ def around(
 
 def read_ahead(modules: Modules, paths: Collection[str]) -> None:
     """Do early the part of `around` that the focus does not decide."""
-    for path in _needed(modules, paths, (), set()):
+    for path in needed(modules, paths, (), set()):
         modules.tree.bodies(path)
 
 
@@ -97,7 +97,7 @@ def _tells_result(body: Body, infer: bool) -> bool:
     return "yield" in body.text or (infer and not body.annotated)
 
 
-def _needed(
+def needed(
     modules: Modules, checked: Collection[str], others: Iterable[str], words: set[str]
 ) -> set[str]:
     """These files, what they import, and what that re-exports to them or inherits from."""
@@ -118,9 +118,13 @@ def _needed(
 
 
 def _lent(modules: Modules, path: str, words: set[str]) -> set[str]:
-    wanted = {"*", *WORD.findall(" ".join(BASES.findall(modules.tree.text(path) or "")))}
+    wanted = {"*", *base_words(modules.tree.text(path) or "")}
     imports = (i for i in modules.imports(path) if i.bound in wanted or i.bound in words)
     return {file for each in imports for file in modules.files_of(path, each)}
+
+
+def base_words(code: str) -> set[str]:
+    return set(WORD.findall(" ".join(BASES.findall(code))))
 
 
 def batches(

@@ -1,7 +1,8 @@
 """What the callers of a function can see of it. A node includes any decorators."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,7 +15,8 @@ RETURNED = re.compile(r"return\b([^\n(\[{]*|\s*\([^\n(]*)")
 def differ(was: "SgNode", now: "SgNode") -> bool:
     """New annotations alone show ty old faults, and break nothing."""
     before, after = ((_texts(_parameters(each)), _contract(each)) for each in (was, now))
-    return before != after and _unannotated(was) != _unannotated(now)
+    tokens = zip_longest(_unannotated(was), _unannotated(now))
+    return before != after and any(old != new for old, new in tokens)
 
 
 def is_widened(was: "SgNode", now: "SgNode") -> bool:
@@ -68,8 +70,9 @@ def _body(whole: "SgNode") -> str:
     return body.text() if body else ""
 
 
-def _unannotated(node: "SgNode") -> list[str]:
-    if node.kind() in ("type", "->", ":", ",", "comment"):
-        return []
-    children = node.children()
-    return [t for child in children for t in _unannotated(child)] if children else [node.text()]
+def _unannotated(node: "SgNode") -> Iterator[str]:
+    if node.kind() not in ("type", "->", ":", ",", "comment"):
+        if not (children := node.children()):
+            yield node.text()
+        for child in children:
+            yield from _unannotated(child)

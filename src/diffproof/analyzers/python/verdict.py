@@ -172,7 +172,8 @@ class Judge:
         location = self._head.locate(found.path, module)
         if location is None or self._partial or self._head.offers(location, name):
             return None
-        if self._head.is_package(location) and self._intent.is_built(f"{location}/{name}"):
+        submodule = self._head.is_package(location) and (not cause or cause.imported)
+        if submodule and self._intent.is_built(f"{location}/{name}"):
             return None
         files = self._head.files_at.get(location, [])
         if any(map(self._is_open, files)):
