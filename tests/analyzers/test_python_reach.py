@@ -210,3 +210,9 @@ def test_less_plain_ways_to_take_a_name_away(repo, was, now, use):
 def test_a_name_that_a_removed_getattr_never_knew_was_already_missing(repo):
     lib = "def __getattr__(name):\n    return {'b': 1}[name]\n"
     assert not broken_lines(repo, {"lib.py": lib, "a.py": "from lib import c\n"}, {"lib.py": ""})
+
+
+def test_a_class_with_a_dropped_base_no_longer_passes_for_it(repo):
+    use = "from user import *\ndef keep(a: Record): ...\ndef run(a: User):\n keep(a)\n"
+    base = {"saved.py": SAVED, "user.py": USER, "a.py": use}
+    assert broken_lines(repo, base, {"user.py": USER.replace("(Record)", "")}) == ["keep(a)"]

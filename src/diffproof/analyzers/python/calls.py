@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.modules import Modules, bases_in
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.patterns import lazy
 from diffproof.workspace.syntax import lines_of
@@ -129,8 +129,7 @@ class Callees:
             decorators: set[str] = set()
             for decorator, name, header in HEADER.findall(text):
                 if name:
-                    bases = re.findall(r"(\w+)\s*[,)]", re.sub(r"\[[^()]*\]", "", header))
-                    bases = [base for base in bases if base != name]
+                    bases = [base for base in bases_in(header) if base != name]
                     found.setdefault(name, []).append(Class(path, decorators, bases))
                 decorators = decorators | {decorator} if decorator else set()
         return found

@@ -132,12 +132,14 @@ class Causes:
         )
 
     def _unnamed(self, found: Diagnostic, quoted: Sequence[str]) -> list[Altered]:
-        """What code uses without naming it: an `import *`, or a special method of a value."""
+        """What code uses without naming it: an `import *`, or a value's base or special method."""
         about = [each for word in quoted for each in self._named.get(word, ())]
         if found.message.startswith("Module `"):
             return [each for each in about if each.name.endswith("*")]
-        lost = (each for each in about if each.removed and each.name.startswith("__"))
-        return [each for each in lost if each.owner and RULES[found.rule].kind == "type"]
+        if RULES[found.rule].kind != "type":
+            return []
+        special = (a for a in about if a.removed and a.owner == a.handle != a.name)
+        return [*special, *(a for a in about if not set(quoted).isdisjoint(a.lost_bases))]
 
     def cite(self, altered: Altered) -> tuple[Location, Citation]:
         file = self.files[altered.path]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.python import signatures
 from diffproof.analyzers.python.essence import both_sides
-from diffproof.analyzers.python.modules import WORD, imports_in, location_of
+from diffproof.analyzers.python.modules import WORD, bases_in, imports_in, location_of
 from diffproof.core.change import FileChange
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.path_kinds import is_test_case
@@ -40,7 +40,7 @@ class Altered(Struct, frozen=True, order=True):
     imported: bool = False  # Its module only imported it.
     callable: bool = False  # At head it is a function, a class or an import.
     widened: bool = False  # It only gained optional parameters.
-    rebased: bool = False  # It is a class, and its heading lost a name.
+    lost_bases: tuple[str, ...] = ()
 
     @property
     def module(self) -> str:
@@ -60,6 +60,7 @@ class Definition(Struct, frozen=True):
     imported: bool = False
     function: "SgNode | None" = None
     repeated: bool = False  # It is the last of several, such as overloads.
+    bases: Sequence[str] = ()
 
 
 Outline = dict[tuple[str, str], Definition]
@@ -92,7 +93,8 @@ def _in_file(file: FileChange, old_path: str, before: Outline, after: Outline) -
             first, last = lines[0], lines[-1]
             written = (max(h.new_start, first) for h in file.hunks if h.new_end > first)
             line = min(next(written, first), last)
-            facts = new.imported, new.callable, _is_widened(old, new), _is_rebased(old, new)
+            lost_bases = tuple(base for base in old.bases if base not in new.bases)
+            facts = new.imported, new.callable, _is_widened(old, new), lost_bases
             yield Altered(name, owner, file.path, line, old_path, False, *facts)
     for (owner, name), new in after.items():
         if (owner, name) not in before and ("", owner) in before and _binds(name, new):
@@ -114,12 +116,6 @@ def _differ(old: Definition, new: Definition) -> bool:
 def _is_widened(old: Definition, new: Definition) -> bool:
     was, now = old.function, new.function
     return bool(was and now and not new.repeated and signatures.is_widened(was, now))
-
-
-def _is_rebased(old: Definition, new: Definition) -> bool:
-    was, now = (set(WORD.findall(str(each.shape))) for each in (old, new))
-    classes = all(each.callable and not each.function and not each.imported for each in (old, new))
-    return classes and not was <= now
 
 
 def outline(text: str) -> Outline:
@@ -171,7 +167,9 @@ def _compound(whole: "SgNode", owner: str) -> Iterator[tuple[tuple[str, str], De
         return
     lines = partial(lines_of, node)
     if node.kind() == "class_definition":
-        yield (owner, name.text()), Definition(lines, signatures.header(whole), callable=True)
+        listed = node.field("superclasses")
+        bases = bases_in(listed.text()) if listed else ()
+        yield (owner, name.text()), Definition(lines, signatures.header(whole), True, bases=bases)
         for field in reversed(list(FIELD.finditer(body.text()))):
             yield (name.text(), field[1]), Definition(partial(_line_of, field, body), "")
         yield from _definitions(body, name.text())

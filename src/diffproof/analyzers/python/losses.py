@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from diffproof.analyzers.python.interface import Altered, outline
 from diffproof.analyzers.python.mirror import base_words, needed
-from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.modules import Modules, bases_in
 from diffproof.core.change import FileChange
 from diffproof.core.patterns import lazy
 from diffproof.workspace.bodies import stripped
@@ -21,7 +21,7 @@ def indirect(
 ) -> list[Altered]:
     """Each counts as removed, and ty finds out whether that matters."""
     found = [each for file in files for each in _unlisted(base, head.tree, file)]
-    if classes := [each for each in altered if each.rebased]:
+    if classes := [each for each in altered if each.lost_bases and not each.imported]:
         found += _disinherited(base, head, classes)
     known = {(each.path, each.owner, each.name) for each in altered if each.removed}
     return [each for each in found if (each.path, each.owner, each.name) not in known]
@@ -49,9 +49,10 @@ def _disinherited(base: Tree, head: Modules, classes: Sequence[Altered]) -> Iter
     before = _Family(Modules(base), {each.old_path for each in classes})
     after = _Family(head, {each.path for each in classes})
     for each in classes:
-        if old := _heading(base, each.old_path, each.name):
+        old = _heading(base, each.old_path, each.name)
+        if old and (had := before.members(bases_in(old[0]))):
             line = old.string.count("\n", 0, old.start()) + 1
-            lost = sorted(before.members(base_words(old[0])) - after.members({each.name}))
+            lost = sorted(had - after.members([each.name]))
             yield from (Altered(n, each.name, each.path, line, each.old_path, True) for n in lost)
 
 
@@ -59,23 +60,25 @@ class _Family:
     """The classes that some files can inherit from. All those of one name count as one."""
 
     def __init__(self, modules: Modules, paths: Collection[str]) -> None:
-        self._tree = tree = modules.tree
-        words = {word for path in paths for word in base_words(tree.text(path) or "")}
-        self._files = needed(modules, (), paths, words)
+        self._modules, self._paths, tree = modules, paths, modules.tree
         self._outline = cache(lambda p: outline(stripped(tree.text(p) or "", tree.bodies(p))))
 
-    def members(self, names: set[str]) -> set[str]:
-        """Those of some classes and of their bases."""
-        found, pending = set[str](), list(names)
-        seen = set(names)
+    def members(self, names: Collection[str]) -> set[str]:
+        """Those of some classes and of their bases. The class stands for its special methods."""
+        found, pending, seen = set[str](), list(names), set(names)
         while pending:
             name = pending.pop()
             for path in self._files:
-                if heading := _heading(self._tree, path, name):
+                if heading := _heading(self._modules.tree, path, name):
                     found |= {member for owner, member in self._outline(path) if owner == name}
-                    pending += base_words(heading[0]) - seen
+                    pending += set(bases_in(heading[0])) - seen
                     seen.update(pending)
-        return found
+        return {member for member in found if not member.startswith("__")}
+
+    @cached_property
+    def _files(self) -> set[str]:
+        texts = (self._modules.tree.text(path) or "" for path in self._paths)
+        return needed(self._modules, (), self._paths, base_words("".join(texts)))
 
 
 def _heading(tree: Tree, path: str, name: str) -> re.Match[str] | None:

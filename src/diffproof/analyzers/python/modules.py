@@ -53,6 +53,11 @@ def words_in(texts: Iterable[str]) -> set[str]:
     return set(WORD.findall(" ".join({piece for text in texts for piece in text.split()})))
 
 
+def bases_in(heading: str) -> list[str]:
+    """Those of a class, without their modules and type arguments."""
+    return re.findall(r"(\w+)\s*[,)]", re.sub(r"\[[^()]*\]", "", heading))
+
+
 def import_lines(text: str) -> set[int]:
     """The numbers of the lines that import statements take up."""
     numbers: set[int] = set()
