@@ -128,10 +128,28 @@ class Bench:
         cells = [name, sizes, *times, _memory(timings), self._growth(timings), note]
         print(f"| {' | '.join(cells)} |", flush=True)
 
-    def peer(self, name, theirs, ours):
-        times = " / ".join(map(self._text, theirs.values()))
-        shares = (f"{self._time(ours[size]) / self._time(theirs[size]):.2f}" for size in ours)
-        return f"{name}: {times}, {_memory(theirs)} MiB; we take {' / '.join(shares)} of its time"
+    def beside(self, name, peer, turns):
+        """`turns` has, by size and change, rounds of our timing and any peer's."""
+
+        def medians(job):
+            return {
+                size: middle([middle([each[job] for each in rounds]) for rounds in changes])
+                for size, changes in turns.items()
+            }
+
+        note = ""
+        if peer:
+            times = " / ".join(map(self._text, medians(1).values()))
+            shares = " / ".join(map(self._share, turns.values()))
+            note = f"{peer}: {times}, {_memory(medians(1))} MiB; we take {shares} of its time"
+        self.row(name, "lines", medians(0), note)
+
+    def _share(self, changes):
+        """A machine's speed drifts, so each run is compared only with the peer's next one."""
+        ratios = ([self._time(a) / self._time(b) for a, b in rounds] for rounds in changes)
+        shares = sorted(map(statistics.median, ratios))
+        spread = f" ({shares[0]:.2f} to {shares[-1]:.2f})" if shares[1:] else ""
+        return f"{statistics.median(shares):.2f}{spread}"
 
     def _time(self, timing):
         return timing.cpu if self.given.cpu else timing.seconds

@@ -37,8 +37,8 @@ def quick(bench):
     argv = [BIN / "pre-commit", "run", "--config", config]
     peer = partial(once, argv, bench.clone.root, r"ruff\.+(Passed|Failed)", (0, 1))
     job = partial(bench.run, *STAGED, "--quick", **REVIEWED)
-    ours, theirs = _in_turns(bench, [job, peer], 9, bench.given.runs)
-    bench.row("`review --staged --quick`", "lines", ours, bench.peer("pre-commit", theirs, ours))
+    turns = _in_turns(bench, [job, peer], 9, bench.given.runs)
+    bench.beside("`review --staged --quick`", "pre-commit", turns)
 
 
 def model(bench):
@@ -56,27 +56,23 @@ def model(bench):
         jobs = [partial(bench.run, *STAGED, *flags, **REVIEWED)]
         jobs += [partial(_pr_agent, bench, server)] if bench.given.pr_agent else []
         jobs = [partial(asking, job) for job in jobs]
-        ours, *theirs = _in_turns(bench, jobs, 3, min(bench.given.runs, 3))
-    note = bench.peer("PR-Agent", *theirs, ours) if theirs else ""
-    bench.row("`review --staged` with an instant model", "lines", ours, note)
+        turns = _in_turns(bench, jobs, 3, min(bench.given.runs, 3))
+    bench.beside("`review --staged` with an instant model", "PR-Agent" if jobs[1:] else "", turns)
 
 
 def _in_turns(bench, jobs, changes, runs):
-    """Each job's medians by size. They take turns, after a run to warm up, to share any noise."""
-
-    def medians(rounds):
-        return [middle(column) for column in zip(*rounds, strict=True)]
+    """By size and change, the rounds of one run of each job. A first round only warms up."""
 
     def on(change, runs):
         inputs.stage(bench.clone, change)
         inputs.settle(bench.clone)
-        return medians([[job() for job in jobs] for _ in range(runs + 1)][1:])
+        return [[job() for job in jobs] for _ in range(runs + 1)][1:]
 
     sized = {}
     for index, (size, pairs) in enumerate(bench.changes.items()):
         its_runs = max(1, runs // 2) if index == 1 else runs  # The middling one only shows growth.
-        sized[size] = medians(on(pair, its_runs) for pair in pairs[:changes])
-    return [{size: row[n] for size, row in sized.items()} for n in range(len(jobs))]
+        sized[size] = [on(pair, its_runs) for pair in pairs[:changes]]
+    return sized
 
 
 def _pr_agent(bench, server):

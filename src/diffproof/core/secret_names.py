@@ -1,7 +1,6 @@
 """Secrets that are known by the name that they are given."""
 
 import re
-import string
 
 from diffproof.core.credentials import (
     NAME_LENGTH,
@@ -58,7 +57,7 @@ INTRODUCTIONS = {
 }
 SETTER = r"(?i)(\w*\.)*(set|with)|\w*\.$"
 EXPRESSION = r"^[\w:]+[.(\[<]\D|^[A-Z_\d]+\W*$|[,;:.)]$"  # Or a word in a sentence.
-NAME_LETTERS = f"{string.ascii_letters}{string.digits}_.-"
+NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 RULE = "assignment", "Password or key"
 
 
