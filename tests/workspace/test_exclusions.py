@@ -84,3 +84,9 @@ def test_a_nul_byte_cannot_hide_source(repo):
     repo.write({"a.js": "/* \0 */ eval(location.hash)\n", "b.js": "let a = 1\n"})
     report = repo.review()
     assert (report["exit"], report["gaps"][0]["what"]) == (3, "a.js")
+
+
+def test_a_long_function_cannot_hide_its_depth_among_short_ones(repo):
+    short = "\ndef f():\n    return 1\n" * 10_000
+    repo.write({"deep.py": f"{short}\ndef g():\n    db{'.query(a)' * 20_000}\n", "long.py": short})
+    assert skips(repo.workspace()) == {"deep.py": "nested over 3,000 deep", "long.py": ""}

@@ -114,6 +114,8 @@ def _excess(tree: Tree, path: str) -> str | None:
     size = len(tree.text(path) or "")
     if size > MAX_SOURCE_BYTES:
         return f"over {MAX_SOURCE_BYTES // MB} MB"
+    if size > SMALL_BYTES:  # A short function cannot be nested deeply enough to cost time.
+        size -= sum(len(b.text) for b in tree.bodies(path) if len(b.text) < SMALL_BYTES // 10)
     root = tree.syntax(path) if size > SMALL_BYTES else None
     return f"nested over {MAX_NESTING:,} deep" if root and is_deeper(root, MAX_NESTING) else None
 

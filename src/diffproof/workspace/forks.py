@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
-from diffproof.workspace import process, threads
+from diffproof.workspace import process
 
 ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -63,7 +63,6 @@ def _undisturbed() -> Iterator[None]:
 
 
 def _stand_alone() -> None:
-    threads.import_while_waiting(())
     for ending in ENDINGS:
         signal.signal(ending, _leave)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)

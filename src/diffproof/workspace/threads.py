@@ -1,5 +1,6 @@
 """Work side by side, on threads that never hold up an interrupt."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -11,6 +12,7 @@ Item = TypeVar("Item")
 FEW_FILES = 20  # To read or remove no more than this takes less time than a thread costs.
 
 _ahead: list[str] = []
+os.register_at_fork(after_in_child=_ahead.clear)
 
 
 def start(job: Callable[[], T]) -> Callable[[], T]:
@@ -38,17 +40,12 @@ def start(job: Callable[[], T]) -> Callable[[], T]:
     return wait
 
 
-def preload(*modules: str) -> None:
-    """Import what will soon be needed, while the caller waits for another program."""
-    start(lambda: [import_module(module) for module in modules])
-
-
 def import_while_waiting(modules: Iterable[str]) -> None:
-    """As `preload`, but in the main thread's next waits, which suits many short ones.
+    """Import what will soon be needed, in the main thread's next waits for other programs.
 
-    Another thread would delay each of them, by holding the interpreter when it ends.
+    Another thread would delay each of those, by holding the interpreter when it ends.
     """
-    _ahead[:] = modules
+    _ahead.extend([module for module in modules if module not in _ahead])
 
 
 def use_wait(waiting: Callable[[], bool]) -> None:

@@ -38,7 +38,7 @@ def gather(request: Request, delegated: "Analysed | None" = None) -> Evidence:
     checks = _start_checks(request, delegated)
     remembered = recall.start(request)
     if request.models:
-        threads.preload("diffproof.app.reviewing.briefing", "diffproof.engine.run")
+        threads.import_while_waiting(["diffproof.app.reviewing.briefing", "diffproof.engine.run"])
     impact = _survey(request)
     request.recorder.begin(request.workspace.change, request.mode)
     _redact_ahead(request)
