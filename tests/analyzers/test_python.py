@@ -75,6 +75,15 @@ def test_users_are_found_in_any_layout(repo, folder, others, user):
     ]
 
 
+@pytest.mark.parametrize("user", ["src/shop/cart.py", "src/shop/cli/main.py", "tests/test_a.py"])
+@pytest.mark.parametrize("packages", [[], ["src/shop/cli", "src/shop/sums"]])
+def test_a_namespace_package_may_hold_a_module_of_its_own_name(repo, user, packages):
+    base = {"pyproject.toml": "", "src/shop/shop.py": "", "src/shop/sums/prices.py": PRICES}
+    base |= {f"{package}/__init__.py": "" for package in packages}
+    base[user] = "from shop.sums.prices import total"
+    assert places(analyse(repo, base, {"src/shop/sums/prices.py": RENAMED})) == [(user, 1)]
+
+
 def test_a_script_sees_its_neighbours(repo):
     base = {
         "tools/prices.py": PRICES,

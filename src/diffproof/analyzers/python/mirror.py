@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from posixpath import basename
+from posixpath import basename, join
 
 from msgspec import Struct
 
@@ -142,8 +142,15 @@ def batches(
     for path in sorted(checked):
         first = {root for top, root in bindings[path].items() if top in contested}
         order = [*sorted(first, key=lambda root: (-len(root), root)), *roots, ""]
-        grouped[tuple(dict.fromkeys(order))].append(path)
+        safe = (root for root in order if not _hides_namespace(modules, root, bindings[path]))
+        grouped[tuple(dict.fromkeys(safe))].append(path)
     return grouped
+
+
+def _hides_namespace(modules: Modules, root: str, bound: Mapping[str, str]) -> bool:
+    """A module beats a folder with no `__init__.py`, wherever they stand on the search path."""
+    files = modules.files_at
+    return any(join(root, top) in files and join(at, top) not in files for top, at in bound.items())
 
 
 def _bindings(modules: Modules, path: str) -> dict[str, str]:
