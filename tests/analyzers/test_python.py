@@ -84,6 +84,34 @@ def test_a_namespace_package_may_hold_a_module_of_its_own_name(repo, user, packa
     assert places(analyse(repo, base, {"src/shop/sums/prices.py": RENAMED})) == [(user, 1)]
 
 
+@pytest.mark.parametrize("user", ["api/src/acme/api/a.py", "sdk/src/acme/sdk/a.py"])
+def test_several_projects_may_share_a_namespace(repo, user):
+    base = {"api/src/acme/api/prices.py": PRICES}
+    for name in ("api", "sdk"):
+        base |= {f"{name}/pyproject.toml": "", f"{name}/src/acme/{name}/__init__.py": ""}
+    source = ".prices" if user.startswith("api") else "acme.api.prices"
+    base[user] = f"from {source} import total\nimport acme.sdk\n"
+    assert places(analyse(repo, base, {"api/src/acme/api/prices.py": RENAMED})) == [(user, 1)]
+
+
+SHIM = "def __getattr__(name: str):\n    if name == 'old':\n        return 1\n"
+
+
+@pytest.mark.parametrize(
+    ("shim", "breaks"),
+    [
+        (SHIM + "    raise AttributeError(f'No {name!r}')\n", True),
+        (SHIM.replace("'old'", "'total'"), False),
+        (SHIM + "    return getattr(elsewhere(), name)\n", False),
+    ],
+)
+def test_a_modules_getattr_hides_only_the_names_that_it_may_supply(repo, shim, breaks):
+    shim += "def elsewhere(): ...\n"
+    base = {"prices.py": PRICES + shim, "a.py": "from prices import total, old"}
+    head = {"prices.py": RENAMED + shim, "b.py": "from prices import old"}
+    assert places(analyse(repo, base, head)) == [("a.py", 1)] * breaks
+
+
 def test_a_script_sees_its_neighbours(repo):
     base = {
         "tools/prices.py": PRICES,

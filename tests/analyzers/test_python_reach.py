@@ -173,7 +173,7 @@ USER = "from saved import Saved\n\nclass Record(Saved): ...\n\nclass User(Record
         "class Admin(User):\n    def run(self) -> None:\n        self.save()\n",
     ],
 )
-@pytest.mark.parametrize(("bases", "breaks"), [("", 1), ("(dict)", 1), ("(Saved)", 0)])
+@pytest.mark.parametrize(("bases", "breaks"), [("", 1), ("(object)", 1), ("(Saved)", 0)])
 def test_a_class_loses_the_members_of_a_dropped_base(repo, user, bases, breaks):
     repo.commit({"saved.py": SAVED, "user.py": USER, "a.py": f"from user import User\n{user}"})
     repo.write({"user.py": USER.replace("User(Record)", f"User{bases}")})
@@ -185,9 +185,14 @@ def test_a_class_loses_the_members_of_a_dropped_base(repo, user, bases, breaks):
     ("was", "now", "use"),
     [
         ("__version__ = '1'", "VERSION = '1'", "from lib import __version__"),
+        (
+            "__all__ = [\n'a',  # a()\n'b',\n]\na = b = 1",
+            "__all__ = [\n'a',  # a()\n# 'b',\n]\na = b = 1",
+            "from lib import *; b()",
+        ),
         ("a = b = 1", "a = 1", "from lib import b"),
         ("__all__ = ['a', 'b']\na = b = 1", "__all__ = ['a']\na = b = 1", "from lib import *; b()"),
-        ("def __getattr__(name):\n    return {'b': 1}[name]", "", "from lib import b"),
+        ("\ndef __getattr__(name):\n    return {'b': 1}[name]", "", "from lib import b"),
         (
             "class A:\n    class B:\n        def run(self): ...",
             "class A:\n    class B:\n        def go(self): ...",
@@ -210,6 +215,39 @@ def test_less_plain_ways_to_take_a_name_away(repo, was, now, use):
 def test_a_name_that_a_removed_getattr_never_knew_was_already_missing(repo):
     lib = "def __getattr__(name):\n    return {'b': 1}[name]\n"
     assert not broken_lines(repo, {"lib.py": lib, "a.py": "from lib import c\n"}, {"lib.py": ""})
+
+
+@pytest.mark.parametrize(
+    ("heading", "other"),
+    [
+        ("class User", "class Admin(User, Saved): ..."),
+        ("class User", "class Admin(User):\n    def save(self): ..."),
+        ("@library.model\nclass User", ""),
+        ("class User(metaclass=library.Model)", ""),
+    ],
+)
+def test_a_member_of_a_dropped_base_may_come_from_elsewhere(repo, heading, other):
+    code = "import library\n{}:\n    def run(self):\n        self.save()\n{}\n"
+    repo.commit({"a.py": SAVED + code.format("class User(Saved)", "")})
+    repo.write({"a.py": SAVED + code.format(heading, other)})
+    assert not check.run(repo.job()).findings
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        "__all__ = ['a']\nif len(''):\n    __all__.append('b')\na = b = 1",
+        "from marks import public\n__all__ = ['a']\na = 1\n@public\ndef b(): ...",
+        "a = 1\nglobals().update(b=1)",
+        "import typing\nif not typing.TYPE_CHECKING:\n    def __getattr__(name): ...",
+        "MORE = ['b']\n__all__ = ['a', *MORE]\na = b = 1",
+    ],
+)
+def test_a_name_may_come_to_be_offered_as_the_module_runs(repo, now):
+    use = "from lib import b\n" if "__all__" not in now else "from lib import *\nprint(b)\n"
+    repo.commit({"lib.py": "__all__ = ['a', 'b']\na = b = 1\n", "a.py": use})
+    repo.write({"lib.py": f"{now}\n"})
+    assert not check.run(repo.job()).findings
 
 
 def test_a_class_with_a_dropped_base_no_longer_passes_for_it(repo):

@@ -99,3 +99,12 @@ def test_a_report_that_leaves_out_the_impact_list_has_the_same_findings(repo):
     (finding,) = report["findings"]
     assert finding["id"] in repo.run("review", "--quick").stdout
     assert {each["name"] for each in report["impact"]} == {"CouchBackend", "CouchStore"}
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-"])
+def test_a_closed_stream_does_not_change_the_result(repo, closed):
+    repo.write({"a.py": BUGGY})
+    done = subprocess.run(
+        ["sh", "-c", f'"$0" review {closed}', DIFFPROOF], cwd=repo.root, check=False
+    )
+    assert done.returncode == 1

@@ -27,3 +27,14 @@ def test_an_interrupt_during_the_clean_up_leaves_nothing(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         scratch.close()
     assert not scratch.folder.exists()
+
+
+def test_a_reader_that_an_interrupt_ended_does_not_stop_the_clean_up(repo):
+    repo.write({"a.txt": "a\n"})
+    workspace = repo.workspace()
+    workspace.scratch._reader.kill()
+    workspace.scratch._reader.wait()
+    with pytest.raises(BrokenPipeError):
+        workspace.head.blob("a.txt")
+    workspace.scratch.close()
+    assert not workspace.scratch.folder.exists()

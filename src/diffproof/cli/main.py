@@ -51,6 +51,9 @@ def main() -> None:
     sys.setswitchinterval(0.001)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
+    for name in ("stdout", "stderr"):
+        if not getattr(sys, name):  # It was closed, as by `2>&-`.
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     codes: list[int] = []
     atexit.register(_leave, codes)  # The first, so that it runs after those of libraries.
     try:
@@ -63,7 +66,7 @@ def main() -> None:
 def _leave(codes: list[int]) -> None:
     """Skip Python's freeing of each object, which only delays the exit."""
     for code in codes:
-        for stream in filter(None, [sys.stdout, sys.stderr]):
+        for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()
         os._exit(code)

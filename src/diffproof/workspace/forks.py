@@ -63,6 +63,10 @@ def _undisturbed() -> Iterator[None]:
 
 
 def _stand_alone() -> None:
+    # If its parent is killed, whoever reads our output must not have to wait for the copy.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(nowhere, stream)
     for ending in ENDINGS:
         signal.signal(ending, _leave)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -193,6 +193,7 @@ class Scratch:
 
     def _stop_reader(self) -> None:
         if self._reader:
-            with self._reader:
+            # Ctrl-C ends it too, perhaps with a question still in the buffer.
+            with suppress(BrokenPipeError), self._reader:
                 self._reader.kill()
             self._reader = None

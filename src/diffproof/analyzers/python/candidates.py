@@ -13,6 +13,7 @@ from diffproof.analyzers.python.causes import Causes, subject_of
 from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.mirror import Mirror
 from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.analyzers.python.roots import batches
 from diffproof.analyzers.python.rules import SYNTAX, Verdict
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic
 from diffproof.analyzers.python.verdict import Judge
@@ -80,7 +81,7 @@ def _at_base(job: Job, candidates: Sequence[Candidate], run: Run) -> list[Diagno
     seen = mirror.around(base, dict.fromkeys(typed), same, infer=head.infer)
     key = [
         [tools.identity(), seen.infer, sorted(linted)],
-        list(mirror.batches(base, typed, seen.texts).items()),
+        list(batches(base, typed, seen.texts).items()),
         {path: base.tree.files[path].oid for path in (*seen.texts, *linted)},
     ]
     found = job.cache.get(key, list[Diagnostic])

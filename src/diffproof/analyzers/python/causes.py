@@ -60,7 +60,7 @@ class Causes:
     def __init__(
         self, workspace: Workspace, altered: Sequence[Altered], every: Iterable[Diagnostic]
     ) -> None:
-        self._workspace = workspace
+        self._workspace, self.altered = workspace, altered
         self.files = {file.path: file for file in workspace.change.files}
         self._named: dict[str, list[Altered]] = defaultdict(list)
         for each in altered:
@@ -124,6 +124,7 @@ class Causes:
             next(filter(None, fitting), []) or self._unnamed(found, quoted),
             key=lambda a: (
                 a.owner in quoted,
+                a.name in quoted,
                 a.module in quoted,
                 a.removed == gone,
                 not a.imported,

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.python import diagnose, mirror
+from diffproof.analyzers.python.dynamic import without_getattr
 from diffproof.analyzers.python.modules import SUFFIXES, Modules
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic, Pending
 from diffproof.core.change import FileChange
@@ -119,7 +121,8 @@ class _Check:
         return mirror.around(self._head, wanted, self.edits if wanted else (), self._unknown)
 
     def _begin(self, seen: mirror.Mirror) -> None:
-        self._runs.append((seen, diagnose.type_check(self._head, seen)))
+        texts = {path: without_getattr(text) for path, text in seen.texts.items()}
+        self._runs.append((seen, diagnose.type_check(self._head, replace(seen, texts=texts))))
 
     def report(self) -> Analysis:
         from diffproof.analyzers.python.causes import Causes

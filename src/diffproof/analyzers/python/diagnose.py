@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from diffproof.analyzers.python import mirror, tools
 from diffproof.analyzers.python.mirror import Mirror
 from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.roots import batches
 from diffproof.analyzers.python.tools import Diagnostic, Pending
 from diffproof.workspace import threads
 from diffproof.workspace.scratch import Scratch
@@ -30,7 +31,7 @@ def type_check(modules: Modules, seen: Mirror) -> Pending:
         return list
     runs: list[Run] = [
         partial(tools.ty, paths=paths, roots=roots, infer=seen.infer)
-        for roots, paths in mirror.batches(modules, seen.hollow, seen.texts).items()
+        for roots, paths in batches(modules, seen.hollow, seen.texts).items()
     ]
     return _begin(modules.tree, seen.texts, runs)
 
@@ -44,7 +45,7 @@ def _begin(tree: Tree, texts: Mapping[str, str], runs: Sequence[Run]) -> Pending
 
     @cache
     def wait() -> list[Diagnostic]:
-        batches = threads.each(lambda start: start()(), starts, limit=4)
+        said = threads.each(lambda start: start()(), starts, limit=4)
         if len(texts) > threads.FEW_FILES:  # Now, while other work goes on.
             threads.start(lambda: shutil.rmtree(folder, ignore_errors=True))
         return [
@@ -53,7 +54,7 @@ def _begin(tree: Tree, texts: Mapping[str, str], runs: Sequence[Run]) -> Pending
                 line=mirror.git_line(tree, found.path, found.line),
                 end_line=mirror.git_line(tree, found.path, found.end_line),
             )
-            for batch in batches
+            for batch in said
             for found in batch
         ]
 

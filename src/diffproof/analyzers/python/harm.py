@@ -28,6 +28,9 @@ def of_lint(found: Diagnostic, head: Tree, causes: Causes) -> Verdict:
         # In a function, reading a property for its effect is common.
         running = any(node.kind() == "function_definition" for node in causes.around(found))
         return "lead" if running and READ.fullmatch(line) else "sure"
+    if found.rule == "ruff/invalid-all-object":  # Ruff takes `*names` for something else.
+        statement = causes.around(found)[1:2]
+        return None if any(node.find(kind="list_splat") for node in statement) else "sure"
     if found.rule == REDEFINED:
         # Not a second import, a parameter that takes a fixture, or a registration by decorator.
         earlier = "".join(lines[replaced_line(found) - 1 : replaced_line(found)])

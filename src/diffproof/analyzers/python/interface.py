@@ -41,6 +41,7 @@ class Altered(Struct, frozen=True, order=True):
     callable: bool = False  # At head it is a function, a class or an import.
     widened: bool = False  # It only gained optional parameters.
     lost_bases: tuple[str, ...] = ()
+    inherited: bool = False  # Its class had it from a base that it has lost.
 
     @property
     def module(self) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 
+from msgspec.structs import replace
+
 from diffproof.analyzers.python.interface import Altered, outline
 from diffproof.analyzers.python.mirror import base_words, needed
 from diffproof.analyzers.python.modules import Modules, bases_in
@@ -12,8 +14,9 @@ from diffproof.core.patterns import lazy
 from diffproof.workspace.bodies import stripped
 from diffproof.workspace.tree import Tree
 
-NAMED = lazy(r"""["'](\w+)["']""")
-EXPORTS = lazy(r"\n__all__\b[^=\n]*=\s*[\[(][^\])]*")
+NAMED = lazy(r"""#.*|["'](\w+)["']""")
+# A statement that adds to `__all__`, up to its closing bracket.
+EXPORTS = lazy(r"__all__\b[^\n\[(]*(?:\[str\] *= *)?[\[(](?:[^\])#]|#.*)*+")
 
 
 def indirect(
@@ -32,16 +35,21 @@ def _unlisted(base: Tree, head: Tree, file: FileChange) -> Iterator[Altered]:
     if not file.old_path or file.status == "deleted":
         return
     was, now = f"\n{base.text(file.old_path)}", f"\n{head.text(file.path)}"
-    old, new = ("\n__all__" in text and EXPORTS.search(text) for text in (was, now))
     lost = []
     if "\ndef __getattr__(" in was and "__getattr__" not in now:
-        lost = list(NAMED.finditer(was))
-    elif old and new:
-        kept = set(NAMED.findall(new[0]))
-        lost = [each for each in NAMED.finditer(was, *old.span()) if each[1] not in kept]
+        lost = [each for each in NAMED.finditer(was) if each[1]]
+    # A decorator can add a name to the list.
+    elif "__all__" in was and "__all__" in now and now.count("\n@") <= was.count("\n@"):
+        kept = {each[1] for each in _exports(now)}
+        lost = [each for each in _exports(was) if each[1] not in kept]
     for each in lost:
         line = was.count("\n", 0, each.start())
         yield Altered(each[1], "", file.path, line, file.old_path, removed=True)
+
+
+def _exports(text: str) -> Iterator[re.Match[str]]:
+    for statement in EXPORTS.finditer(text):
+        yield from (each for each in NAMED.finditer(text, *statement.span()) if each[1])
 
 
 def _disinherited(base: Tree, head: Modules, classes: Sequence[Altered]) -> Iterator[Altered]:
@@ -53,7 +61,8 @@ def _disinherited(base: Tree, head: Modules, classes: Sequence[Altered]) -> Iter
         if old and (had := before.members(bases_in(old[0]))):
             line = old.string.count("\n", 0, old.start()) + 1
             lost = sorted(had - after.members([each.name]))
-            yield from (Altered(n, each.name, each.path, line, each.old_path, True) for n in lost)
+            gone = Altered("", each.name, each.path, line, each.old_path, True, inherited=True)
+            yield from (replace(gone, name=name) for name in lost)
 
 
 class _Family:
@@ -83,4 +92,5 @@ class _Family:
 
 def _heading(tree: Tree, path: str, name: str) -> re.Match[str] | None:
     text = tree.text(path) or ""
-    return re.search(rf"(?m)^[ \t]*class {name}\b[^:]*", text) if f"class {name}" in text else None
+    pattern = rf"(?m)^[ \t]*class {name}\b(?:[^:#]|#.*)*+"
+    return re.search(pattern, text) if f"class {name}" in text else None

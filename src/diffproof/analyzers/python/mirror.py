@@ -5,11 +5,9 @@ A module that is left out reads as unknown to ty, which then says nothing about 
 
 import re
 import tempfile
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from posixpath import basename, join
 
 from msgspec import Struct
 
@@ -125,42 +123,6 @@ def _lent(modules: Modules, path: str, words: set[str]) -> set[str]:
 
 def base_words(code: str) -> set[str]:
     return set(WORD.findall(" ".join(BASES.findall(code))))
-
-
-def batches(
-    modules: Modules, checked: Collection[str], present: Iterable[str]
-) -> dict[tuple[str, ...], list[str]]:
-    """The checked files by the search path that they need.
-
-    Two projects in one repository may each have an `app`, and ty takes one search path a run.
-    """
-    bindings = {path: _bindings(modules, path) for path in present if checked}
-    roots = sorted({root for bound in bindings.values() for root in bound.values()})
-    tops = {top for bound in bindings.values() for top in bound}
-    contested = {top for top in tops if sum(modules.offers(root, top) for root in roots) > 1}
-    grouped = defaultdict(list)
-    for path in sorted(checked):
-        first = {root for top, root in bindings[path].items() if top in contested}
-        order = [*sorted(first, key=lambda root: (-len(root), root)), *roots, ""]
-        safe = (root for root in order if not _hides_namespace(modules, root, bindings[path]))
-        grouped[tuple(dict.fromkeys(safe))].append(path)
-    return grouped
-
-
-def _hides_namespace(modules: Modules, root: str, bound: Mapping[str, str]) -> bool:
-    """A module beats a folder with no `__init__.py`, wherever they stand on the search path."""
-    files = modules.files_at
-    return any(join(root, top) in files and join(at, top) not in files for top, at in bound.items())
-
-
-def _bindings(modules: Modules, path: str) -> dict[str, str]:
-    """The root of each top-level name that a file imports, and of its own package."""
-    names = {each.module for each in modules.imports(path)}
-    roots = ((name.partition(".")[0], modules.root_of(path, name)) for name in sorted(names))
-    bound = {top: root for top, root in roots if root is not None}
-    if packages := [folder for folder in ancestors(path) if modules.is_package(folder)]:
-        bound.setdefault(basename(packages[-1]), packages[-1].rpartition("/")[0])
-    return bound
 
 
 def source(tree: Tree, path: str) -> str:

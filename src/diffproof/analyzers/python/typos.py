@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from diffproof.analyzers.python.calls import Callees
 from diffproof.analyzers.python.causes import subject_of
+from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.mirror import BASES
 from diffproof.analyzers.python.modules import WORD, Modules
 from diffproof.analyzers.python.rules import Verdict
@@ -41,13 +42,20 @@ MIN_LENGTH = 4  # Shorter names are all near each other.
 
 
 class Typos:
-    def __init__(self, head: Modules, callees: Callees, found: Iterable[Diagnostic]) -> None:
+    def __init__(
+        self,
+        head: Modules,
+        callees: Callees,
+        found: Iterable[Diagnostic],
+        altered: Iterable[Altered],
+    ) -> None:
         self._head = head
         self._callees = callees
         self._classes = cache(self._read_classes)
         self._members = cache(self._read_members)
         self._judged = cache(self._judge)
         self._suspects = {subject_of(each) for each in found if ON_SELF.match(each.message)} - {""}
+        self._suspects |= {each.name for each in altered if each.inherited}
 
     def in_library(self, module: str, name: str, around: "list[SgNode]") -> bool:
         """Whether a name that a standard module lacks is a slip, and not another Python's."""
@@ -75,6 +83,11 @@ class Typos:
         use = re.search(rf"(?<![\w.])(?:self|cls)\.{name}\b(\(| *=(?!=))?", line)
         return self._judged(owner, found.path, name, use[1] == "(") if use else "lead"
 
+    def surely_lacks(self, lost: Altered) -> bool:
+        """Whether nothing else, such as a subclass or a decorator, may supply a member."""
+        members = self._members(lost.owner, lost.path)
+        return members is not None and not self._is_supplied(lost.owner, lost.name, known=1)
+
     def _judge(self, owner: str, path: str, name: str, called: bool) -> Verdict:
         members = self._members(owner, path)
         if members is None:
@@ -100,7 +113,8 @@ class Typos:
                 classes[name.text()] += f"{node.text()}\n"
         return classes
 
-    def _is_supplied(self, owner: str, name: str) -> bool:
+    def _is_supplied(self, owner: str, name: str, known: int = 0) -> bool:
+        """`known` definitions of the name are not in a subclass."""
         lines = "\n".join(self._lines.get(name, ()))
         if re.search(rf"(?<!\bself)\.{name} *=[^=]|[\"']{name}[\"']", lines):
             return True
@@ -108,7 +122,7 @@ class Typos:
         # Beside another base, it is a mixin.
         mixed = any("," in each.strip().rstrip(",") for each in bases)
         inside = rf"(?m)def {name}\b|self\.{name}\b(?= *[:,=])|^\s+{name} *[:=]"
-        return mixed or bool(bases and re.search(inside, lines))
+        return mixed or bool(bases and re.findall(inside, lines)[known:])
 
     @cached_property
     def _lines(self) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from posixpath import dirname
 from diffproof.analyzers.python import harm
 from diffproof.analyzers.python.calls import Callees
 from diffproof.analyzers.python.causes import QUOTED, Causes, subject_of, unawaited
+from diffproof.analyzers.python.dynamic import DYNAMIC, has_getattr, may_replace
 from diffproof.analyzers.python.intent import Intent, foreseen
 from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.modules import SAMPLES, WORD, Modules, location_of
@@ -20,11 +21,6 @@ from diffproof.core.patterns import lazy
 from diffproof.workspace.opening import Workspace
 
 OWN_CLASS = lazy(r"(\bcls|\btype\(self\)|\bself\.__class__)\(")
-# Code that makes names as it runs.
-DYNAMIC = lazy(
-    r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]*\] *=[^=])|= *(globals|vars)\(\)"
-    r"|\(globals\(\)|, globals\(\)|sys\.modules\[|\bexec\(|__path__|sys\.meta_path|global_enum"
-)
 # Names that Python 2, a platform or an interactive shell provides.
 PROVIDED = {
     *("unicode", "basestring", "long", "xrange", "unichr", "raw_input", "reload", "cmp", "buffer"),
@@ -46,7 +42,7 @@ class Judge:
         self._causes = causes
         self._intent = Intent(workspace, head, present)
         self._callees = Callees(head, present)
-        self._typos = Typos(head, self._callees, found)
+        self._typos = Typos(head, self._callees, found, causes.altered)
         # A patch alone does not say which other files exist.
         self._partial = any(file.partial for file in workspace.change.files)
 
@@ -85,6 +81,8 @@ class Judge:
                 return harm.of_lint(found, self._head.tree, self._causes)
             case "call":
                 return self._call(found, cause)
+        if cause and cause.inherited and not self._typos.surely_lacks(cause):
+            return "lead"
         if not self._is_misuse(found, cause):
             typed = found.rule == "ty/missing-attribute" and self._causes.written(found)
             suspect = typed and not self._partial
@@ -178,9 +176,12 @@ class Judge:
         files = self._head.files_at.get(location, [])
         if any(map(self._is_open, files)):
             return "lead"
+        text = "\n".join(self._head.tree.text(file) or "" for file in files)
         if cause:
-            return "sure"
-        text = "".join(self._head.tree.text(file) or "" for file in files)
+            was = "\n".join(self._workspace.base.text(file) or "" for file in files)
+            return "lead" if may_replace(was, text, name) else "sure"
+        if has_getattr(text):
+            return None
         # The name may be set by `global`, be defined for other versions, or lack only a stub.
         unsure = (
             not files
