@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.python.interface import Altered, outline
 from diffproof.analyzers.python.mirror import base_words, needed
-from diffproof.analyzers.python.modules import Modules, bases_in
+from diffproof.analyzers.python.modules import Modules, bases_in, words_in
 from diffproof.core.change import FileChange
 from diffproof.core.patterns import lazy
 from diffproof.workspace.bodies import stripped
@@ -37,7 +37,8 @@ def _unlisted(base: Tree, head: Tree, file: FileChange) -> Iterator[Altered]:
     was, now = f"\n{base.text(file.old_path)}", f"\n{head.text(file.path)}"
     lost = []
     if "\ndef __getattr__(" in was and "__getattr__" not in now:
-        lost = [each for each in NAMED.finditer(was) if each[1]]
+        kept = words_in([now])
+        lost = [each for each in NAMED.finditer(was) if each[1] and each[1] not in kept]
     # A decorator can add a name to the list.
     elif "__all__" in was and "__all__" in now and now.count("\n@") <= was.count("\n@"):
         kept = {each[1] for each in _exports(now)}
