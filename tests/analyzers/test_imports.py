@@ -189,3 +189,13 @@ def test_someone_elses_change_cannot_silence_itself(repo):
 def test_it_lists_itself_only_when_it_ran(repo):
     assert analyse(repo, {}, {"a.py": ""}).tools == ()
     assert analyse(repo, {}, {"a.ts": "import './b'"}, disabled_tools=("imports",)).tools == ()
+
+
+def test_syntax_that_we_cannot_parse_hides_no_rename_elsewhere_in_its_file(repo):
+    unparsed = "type Use = {\n  <T>(a: T): [T]\n  <T = undefined>(): [T]\n}\n"
+    lib = unparsed + "// See total.\nexport const total = 1\nexport const rate = total\n"
+    repo.commit({"lib.ts": lib, "a.ts": "import { total, rate } from './lib'\n"})
+    repo.write({"lib.ts": lib.replace("const total", "const sum")})
+    job = repo.job()
+    assert job.workspace.head.syntax("lib.ts").find(kind="ERROR")
+    assert [found.title for found in check.run(job).findings] == ["`./lib` has no export `total`"]

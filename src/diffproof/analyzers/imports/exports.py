@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 WORD = re.compile(r"[\w$]+")
 DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 STAR = re.compile(r"""\bexport\s+(?:type\s+)?\*\s*from\s*["']([^"']+)""")
+# The parser may recover from an error by misreading the next statements.
+EXPORTED = re.compile(r"\bexport\b((?:\s+[\w$]+){0,4}\s*(?:\*[^\n;]*|[{\[][^}\]]{0,20000})?)")
 BINDINGS = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 COMMON_JS = re.compile(r"\bmodule\s*[.\[]|\bexports\b|\bdefine\(")
 
@@ -39,7 +41,8 @@ def exports_of(tree: Tree, path: str) -> Exports | None:
     if DECLARATIONS.search(path):
         names = dict.fromkeys(["default", *WORD.findall(text)], 1) | names
     elif root.find(kind="ERROR"):
-        names = dict.fromkeys(WORD.findall(text), 1) | names
+        unsure = (node.text() for node in root.children() if node.find(kind="ERROR"))
+        names = dict.fromkeys(WORD.findall(" ".join([*unsure, *EXPORTED.findall(text)])), 1) | names
     return Exports(names, stars)
 
 
