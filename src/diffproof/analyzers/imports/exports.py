@@ -16,6 +16,7 @@ DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 STAR = re.compile(r"""\bexport\s+(?:type\s+)?\*\s*from\s*["']([^"']+)""")
 # The parser may recover from an error by misreading the next statements.
 EXPORTED = re.compile(r"\bexport\b((?:\s+[\w$]+){0,4}\s*(?:\*[^\n;]*|[{\[][^}\]]{0,20000})?)")
+ASSIGNED = re.compile(r"(?m)^[ \t]*(export|(module\.)?exports(\.[\w$.]+|\[.*\])?)\s*=(?![=>])")
 BINDINGS = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 COMMON_JS = re.compile(r"\bmodule\s*[.\[]|\bexports\b|\bdefine\(")
 
@@ -33,7 +34,7 @@ def exports_of(tree: Tree, path: str) -> Exports | None:
     statements = [node for node in root.children() if node.kind() == "export_statement"]
     if not statements and COMMON_JS.search(text):
         return _common_js(root)
-    if re.search(r"(?m)^\s*export\s*=|^\s*(module\.)?exports\b.*=", text):
+    if ASSIGNED.search(text):
         return None
     stars = {found[1]: text.count("\n", 0, found.start()) + 1 for found in STAR.finditer(text)}
     names = {name_of(name): lines_of(name)[0] for node in statements for name in _exported(node)}
