@@ -16,7 +16,7 @@ DECLARATIONS = re.compile(r"\.d\.[cm]?ts$")
 STAR = re.compile(r"""\bexport\s+(?:type\s+)?\*\s*from\s*["']([^"']+)""")
 # The parser may recover from an error by misreading the next statements.
 EXPORTED = re.compile(r"\bexport\b((?:\s+[\w$]+){0,4}\s*(?:\*[^\n;]*|[{\[][^}\]]{0,20000})?)")
-ASSIGNED = re.compile(r"(?m)^[ \t]*(export|(module\.)?exports(\.[\w$.]+|\[.*\])?)\s*=(?![=>])")
+ASSIGNED = re.compile(r"(?m)^(export|(module\.)?exports(\.[\w$.]+|\[.*\])?)\s*=(?![=>])")
 BINDINGS = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 COMMON_JS = re.compile(r"\bmodule\s*[.\[]|\bexports\b|\bdefine\(")
 
