@@ -201,8 +201,10 @@ def test_syntax_that_we_cannot_parse_hides_no_rename_elsewhere_in_its_file(repo)
     assert [found.title for found in check.run(job).findings] == ["`./lib` has no export `total`"]
 
 
-@pytest.mark.parametrize("line", ["exports.every((e) => e)", "exports: list.map((e) => e)"])
-def test_a_variable_named_exports_hides_no_rename(repo, line):
+@pytest.mark.parametrize(
+    "line", ["exports.every((e) => e)", "exports = list", "// export * from 'a'"]
+)
+def test_code_that_only_looks_like_an_export_hides_no_rename(repo, line):
     other = f"function f(exports, list) {{\n  {line}\n}}\n"
     base = {"prices.ts": PRICES + other, "a.ts": "import { total } from './prices'\n"}
     assert rules(analyse(repo, base, {"prices.ts": RENAMED + other})) == [

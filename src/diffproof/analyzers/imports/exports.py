@@ -36,12 +36,13 @@ def exports_of(tree: Tree, path: str) -> Exports | None:
         return _common_js(root)
     if ASSIGNED.search(text):
         return None
-    stars = {found[1]: text.count("\n", 0, found.start()) + 1 for found in STAR.finditer(text)}
+    stars = {found[1]: lines_of(n)[0] for n in statements if (found := STAR.match(n.text()))}
     names = {name_of(name): lines_of(name)[0] for node in statements for name in _exported(node)}
     # A declaration file exports all that it declares, and syntax that we cannot parse may too.
     if DECLARATIONS.search(path):
         names = dict.fromkeys(["default", *WORD.findall(text)], 1) | names
-    elif root.find(kind="ERROR"):
+    if root.find(kind="ERROR"):
+        stars = {found[1]: text.count("\n", 0, found.start()) + 1 for found in STAR.finditer(text)}
         unsure = (node.text() for node in root.children() if node.find(kind="ERROR"))
         names = dict.fromkeys(WORD.findall(" ".join([*unsure, *EXPORTED.findall(text)])), 1) | names
     return Exports(names, stars)
