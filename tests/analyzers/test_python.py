@@ -94,6 +94,13 @@ def test_several_projects_may_share_a_namespace(repo, user):
     assert places(analyse(repo, base, {"api/src/acme/api/prices.py": RENAMED})) == [(user, 1)]
 
 
+@pytest.mark.parametrize(("now", "breaks"), [(RENAMED, True), ("from sums import *\n", False)])
+def test_a_stub_that_was_left_as_it_was_hides_no_rename(repo, now, breaks):
+    base = {"prices.py": PRICES, "prices.pyi": "def total(items: list) -> int: ...\n"}
+    base |= {"sums.py": PRICES, "a.py": "from prices import total"}
+    assert places(analyse(repo, base, {"prices.py": now})) == [("a.py", 1)] * breaks
+
+
 SHIM = "def __getattr__(name: str):\n    if name == 'old':\n        return 1\n"
 
 
@@ -101,12 +108,13 @@ SHIM = "def __getattr__(name: str):\n    if name == 'old':\n        return 1\n"
     ("shim", "breaks"),
     [
         (SHIM + "    raise AttributeError(f'No {name!r}')\n", True),
-        (SHIM.replace("'old'", "'total'"), False),
-        (SHIM + "    return getattr(elsewhere(), name)\n", False),
+        (SHIM.replace("'old'", "'total'") + "    raise AttributeError(name)\n", False),
+        (SHIM + "    return 2\n", False),
+        (SHIM + "    return getattr(elsewhere(AttributeError), name)\n", False),
     ],
 )
 def test_a_modules_getattr_hides_only_the_names_that_it_may_supply(repo, shim, breaks):
-    shim += "def elsewhere(): ...\n"
+    shim += "def elsewhere(error): ...\n"
     base = {"prices.py": PRICES + shim, "a.py": "from prices import total, old"}
     head = {"prices.py": RENAMED + shim, "b.py": "from prices import old"}
     assert places(analyse(repo, base, head)) == [("a.py", 1)] * breaks

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.job import Job
 from diffproof.analyzers.python import diagnose, mirror
-from diffproof.analyzers.python.dynamic import without_getattr
 from diffproof.analyzers.python.modules import SUFFIXES, Modules
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic, Pending
+from diffproof.analyzers.python.unmasking import unmasked
 from diffproof.core.change import FileChange
 from diffproof.core.review import Analysis
 from diffproof.workspace import threads
@@ -121,7 +121,7 @@ class _Check:
         return mirror.around(self._head, wanted, self.edits if wanted else (), self._unknown)
 
     def _begin(self, seen: mirror.Mirror) -> None:
-        texts = {path: without_getattr(text) for path, text in seen.texts.items()}
+        texts = unmasked(seen.texts, self._altered)
         self._runs.append((seen, diagnose.type_check(self._head, replace(seen, texts=texts))))
 
     def report(self) -> Analysis:

@@ -8,14 +8,9 @@ DYNAMIC = lazy(
     r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]*\] *=[^=])|= *(globals|vars)\(\)"
     r"|\(globals\(\)|, globals\(\)|sys\.modules\[|\bexec\(|__path__|sys\.meta_path|global_enum"
 )
-GETATTR = lazy(r"(?m)^def __getattr__\((\s*\w+)(.*(?:\n(?:[ \t)#].*)?$)*)")
+GETATTR = lazy(r"(?m)^def __getattr__\(\s*(\w+)(.*(?:\n(?:[ \t)#].*)?$)*)")
 # One that is bound in another way, such as under an `if`.
 OTHER_GETATTR = lazy(r"(?m)^[ \t]+def __getattr__\((?!\s*(self|cls)\b)|^\w.*\b__getattr__\b(?!\()")
-
-
-def without_getattr(text: str) -> str:
-    """With a `__getattr__`, ty would take a module to have every name."""
-    return GETATTR.sub(r"def __getattr_0(\1\2", text) if "def __getattr__(" in text else text
 
 
 def has_getattr(text: str) -> bool:
@@ -28,7 +23,7 @@ def may_replace(was: str, now: str, name: str) -> bool:
         return True
     if not (hook := GETATTR.search(now)):
         return False
-    asked, code = hook[1].strip(), hook[2]
+    asked, code = hook.groups()
     # Unless it only compares the name with literals and reports it, it may answer to any.
     rest = re.sub(rf"{asked} (==|!=|in (?=[(\[{{])) ?\W|\{{{asked}\b|Error\({asked}\)", "", code)
-    return bool(re.search(rf"\b({asked}|{name})\b", rest))
+    return "AttributeError" not in code or bool(re.search(rf"\b({asked}|{name})\b", rest))

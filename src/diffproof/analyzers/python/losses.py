@@ -16,7 +16,7 @@ from diffproof.workspace.tree import Tree
 
 NAMED = lazy(r"""#.*|["'](\w+)["']""")
 # A statement that adds to `__all__`, up to its closing bracket.
-EXPORTS = lazy(r"__all__\b[^\n\[(]*(?:\[str\] *= *)?[\[(](?:[^\])#]|#.*)*+")
+EXPORTS = lazy(r"__all__\b[^\n\[(]{0,100}(?:\[str\] *= *)?[\[(](?:[^\])#]|#.*)*+")
 
 
 def indirect(

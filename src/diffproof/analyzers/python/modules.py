@@ -55,7 +55,7 @@ def words_in(texts: Iterable[str]) -> set[str]:
 
 def bases_in(heading: str) -> list[str]:
     """Those of a class, without their modules and type arguments."""
-    return re.findall(r"(\w+)\s*[,)]", re.sub(r"#.*|\[[^()]*\]", "", heading))
+    return re.findall(r"\b(\w++)\s*+[,)]", re.sub(r"#.*|\[[^()]{0,500}\]", "", heading))
 
 
 def import_lines(text: str) -> set[int]:
@@ -139,18 +139,16 @@ class Modules:
         if not top or top in sys.stdlib_module_names:
             return None
         near = self._near(home)
-        for root in near:
-            # A plain module has no others inside it.
-            if join(root, top) in self.files_at and (
-                top == module or join(root, top) in self.folders
-            ):
+        found = [root for root in near if join(root, top) in self.files_at]
+        for root in found:
+            if top == module or join(root, top) in self.folders:  # A plain module holds no others.
                 return root
         if len(self._shared[top]) == 1:
             return self._shared[top][0]
         # A folder with no `__init__.py` counts only if it holds the module.
         inside = module.replace(".", "/")
         holders = (r for r in (*near, *self._projects) if self._holds(r, inside))
-        return next(holders, next((r for r in near if join(r, top) in self.files_at), None))
+        return next(holders, found[0] if found else None)
 
     def _roots_around(self, home: str) -> list[str]:
         """The roots that the files of a folder see before all others, nearest first."""
