@@ -9,7 +9,7 @@ on: workflow_dispatch
 permissions: {}
 
 env:
-  PACKAGE: git+https://github.com/OWNER/diffproof@v0.2.1
+  PACKAGE: git+https://github.com/OWNER/diffproof@v0.2.2
 
 jobs:
   fetch:

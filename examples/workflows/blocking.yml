@@ -33,7 +33,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: OWNER/diffproof@v0.2.1 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/diffproof@v0.2.2 # zizmor: ignore[unpinned-uses]
         with:
           model: anthropic
           api-key: ${{ secrets.ANTHROPIC_API_KEY }}

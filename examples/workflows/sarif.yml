@@ -26,7 +26,7 @@ jobs:
         with:
           persist-credentials: false
       - id: diffproof
-        uses: OWNER/diffproof@v0.2.1 # zizmor: ignore[unpinned-uses]
+        uses: OWNER/diffproof@v0.2.2 # zizmor: ignore[unpinned-uses]
       - if: ${{ !cancelled() && steps.diffproof.outputs.sarif-file != '' }}
         uses: github/codeql-action/upload-sarif@95e58e9a2cdfd71adc6e0353d5c52f41a045d225 # v4.35.2
         with:

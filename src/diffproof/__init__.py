@@ -1,3 +1,3 @@
 """A code reviewer that sees what a change does to the whole repository."""
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
