@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from diffproof.analyzers.python import check, tools
-from diffproof.analyzers.python.modules import Import, imports_in
+from diffproof.analyzers.python.scanning import Import, imports_in
 from diffproof.core.errors import ToolError
 from diffproof.core.finding import Location
 
@@ -118,6 +118,37 @@ def test_a_modules_getattr_hides_only_the_names_that_it_may_supply(repo, shim, b
     base = {"prices.py": PRICES + shim, "a.py": "from prices import total, old"}
     head = {"prices.py": RENAMED + shim, "b.py": "from prices import old"}
     assert places(analyse(repo, base, head)) == [("a.py", 1)] * breaks
+
+
+@pytest.mark.parametrize(
+    ("root", "module", "user", "others"),
+    [
+        ("src", "shop.prices", "tests/test_a.py", ["src/shop/__init__.py"]),
+        ("site", "shop.prices", "site/cart/a.py", ["site/manage.py", "site/cart/__init__.py"]),
+        ("function", "prices", "function/app.py", []),
+        ("scripts", "prices", "scripts/run.py", ["prices.py"]),
+    ],
+)
+def test_an_import_root_may_have_an_init_file(repo, root, module, user, others):
+    home = f"{root}/{module.replace('.', '/')}.py"
+    base = dict.fromkeys([f"{root}/__init__.py", *others], "")
+    base |= {home: PRICES, user: f"from {module} import total"}
+    assert places(analyse(repo, base, {home: RENAMED})) == [(user, 1)]
+    repo.write({user: f"from {module} import subtotal"})
+    assert not check.run(repo.job()).findings
+
+
+@pytest.mark.parametrize("folder", ["app/db", "src", "shop"])
+def test_a_file_may_be_named_after_the_library_that_it_imports(repo, folder):
+    use = "import redis\nfrom redis import Redis\nredis.from_url('')\n"
+    head = {f"{folder}/redis.py": use, f"{folder}/cache.py": use}
+    assert not analyse(repo, {"shop/__init__.py": ""}, head).findings
+
+
+@pytest.mark.parametrize("proof", [{"src/b.py": "from . import a"}, {"run.py": "import src.a"}])
+def test_a_module_of_a_real_package_hides_no_library(repo, proof):
+    base = {"src/__init__.py": "", "src/yaml.py": "", "src/a.py": ""} | proof
+    assert not analyse(repo, base, {"src/a.py": "from yaml import load\n"}).findings
 
 
 def test_a_script_sees_its_neighbours(repo):

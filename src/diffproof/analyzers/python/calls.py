@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from diffproof.analyzers.python.modules import Modules, bases_in
+from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.scanning import bases_in
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.patterns import lazy
 from diffproof.workspace.syntax import lines_of

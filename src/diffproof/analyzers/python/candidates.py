@@ -12,9 +12,10 @@ from diffproof.analyzers.python import diagnose, mirror, tools
 from diffproof.analyzers.python.causes import Causes, subject_of
 from diffproof.analyzers.python.interface import Altered
 from diffproof.analyzers.python.mirror import Mirror
-from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.analyzers.python.modules import SUFFIXES, Modules
 from diffproof.analyzers.python.roots import batches
 from diffproof.analyzers.python.rules import SYNTAX, Verdict
+from diffproof.analyzers.python.scanning import WORD
 from diffproof.analyzers.python.tools import TOOLS, Diagnostic
 from diffproof.analyzers.python.verdict import Judge
 from diffproof.workspace import threads

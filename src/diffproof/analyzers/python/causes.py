@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.modules import WORD
 from diffproof.analyzers.python.rules import RULES, SYNTAX
+from diffproof.analyzers.python.scanning import WORD
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.finding import Citation, Location
 from diffproof.core.patterns import lazy

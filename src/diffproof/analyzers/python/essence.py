@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from diffproof.analyzers.python.modules import words_in
+from diffproof.analyzers.python.scanning import words_in
 from diffproof.analyzers.python.signatures import result_of
 from diffproof.core.change import FileChange
 from diffproof.core.path_kinds import is_test_case

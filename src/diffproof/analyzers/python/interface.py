@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from diffproof.analyzers.python import signatures
 from diffproof.analyzers.python.essence import both_sides
-from diffproof.analyzers.python.modules import WORD, bases_in, imports_in, location_of
+from diffproof.analyzers.python.modules import location_of
+from diffproof.analyzers.python.scanning import WORD, bases_in, imports_in
 from diffproof.core.change import FileChange
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.path_kinds import is_test_case

@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from msgspec.structs import replace
 
 from diffproof.analyzers.python.interface import Altered, outline
-from diffproof.analyzers.python.mirror import base_words, needed
-from diffproof.analyzers.python.modules import Modules, bases_in, words_in
+from diffproof.analyzers.python.mirror import needed
+from diffproof.analyzers.python.modules import Modules
+from diffproof.analyzers.python.scanning import base_words, bases_in, words_in
 from diffproof.core.change import FileChange
 from diffproof.core.patterns import lazy
 from diffproof.workspace.bodies import stripped

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from diffproof.analyzers.python.modules import WORD, Modules, ancestors, words_in
+from diffproof.analyzers.python.modules import Modules, ancestors
+from diffproof.analyzers.python.scanning import base_words, words_in
 from diffproof.core.path_kinds import is_test_case
 from diffproof.workspace.bodies import Body, hollowed
 from diffproof.workspace.scratch import Scratch
 from diffproof.workspace.tree import UNSAFE_PATH, Tree
 
-BASES = re.compile(r"class \w+(?:\[[^\]\n]*\])?\(([^)]*)")
 TEST_NAMED = re.compile(r"test(?<!def test)\w*")  # Other than where it is defined.
 # Comments that no option stops ty from obeying. A script's own block can hold its settings.
 TY_ORDERS = re.compile(r"#\s*(ty:\s*ignore|/// script)")
@@ -119,10 +119,6 @@ def _lent(modules: Modules, path: str, words: set[str]) -> set[str]:
     wanted = {"*", *base_words(modules.tree.text(path) or "")}
     imports = (i for i in modules.imports(path) if i.bound in wanted or i.bound in words)
     return {file for each in imports for file in modules.files_of(path, each)}
-
-
-def base_words(code: str) -> set[str]:
-    return set(WORD.findall(" ".join(BASES.findall(code))))
 
 
 def source(tree: Tree, path: str) -> str:

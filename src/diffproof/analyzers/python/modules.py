@@ -3,12 +3,11 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, cached_property
 from posixpath import dirname, join
 
-from msgspec import Struct
-
+from diffproof.analyzers.python.scanning import Import, imports_in
 from diffproof.workspace.tree import Tree
 
 SUFFIXES = (".py", ".pyi", ".pyw")
@@ -16,57 +15,6 @@ MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 SOURCE_FOLDERS = ("", "src", "lib", "python")
 # Packages below these are samples, which often take the name of a real distribution.
 SAMPLES = re.compile(r"(^|/)(test\w*|examples?|docs?|fixtures|stubs|typings|templates?)(/|$)")
-# Text is enough here, and far quicker than a parse: a stray match costs one more exported file.
-IMPORT = re.compile(
-    r"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]*import\b|import\b)"
-    r"[ \t]*(\((?:[^)#]++|#.*+)*+|(?:\\\n|[^\n#;])*+)"
-)
-WORD = re.compile(r"\w+")
-IMPORTED = re.compile(r"#.*|([\w.]+|\*)(?:\s+as\s+(\w+))?")
-
-
-class Import(Struct, frozen=True):
-    module: str  # As written, with any leading dots.
-    name: str  # What `from` takes from it; "" for a plain `import`.
-    bound: str
-
-    @property
-    def dotted(self) -> str:
-        """The module that this is, if it is one."""
-        separator = "" if self.module.endswith(".") or not self.name else "."
-        return self.module + separator + self.name
-
-
-def imports_in(text: str) -> list[Import]:
-    return [
-        Import(source, name, alias or name)
-        if source
-        else Import(name, "", alias or name.partition(".")[0])
-        for source, names in IMPORT.findall(f"\n{text}")
-        for name, alias in IMPORTED.findall(names)
-        if name
-    ]
-
-
-def words_in(texts: Iterable[str]) -> set[str]:
-    """Code repeats itself, so the distinct pieces are far quicker to search than the text."""
-    return set(WORD.findall(" ".join({piece for text in texts for piece in text.split()})))
-
-
-def bases_in(heading: str) -> list[str]:
-    """Those of a class, without their modules and type arguments."""
-    return re.findall(r"\b(\w++)\s*+[,)]", re.sub(r"#.*|\[[^()]{0,500}\]", "", heading))
-
-
-def import_lines(text: str) -> set[int]:
-    """The numbers of the lines that import statements take up."""
-    numbers: set[int] = set()
-    line, position, text = 0, 0, f"\n{text}"
-    for found in IMPORT.finditer(text):
-        line += text.count("\n", position, found.start())
-        position = found.start()
-        numbers.update(range(line + 1, line + 1 + found[0].count("\n")))
-    return numbers
 
 
 def location_of(path: str) -> str:
@@ -94,6 +42,7 @@ class Modules:
         self._near = cache(self._roots_around)
         self._root = cache(self._find_root)
         self._location = cache(self._find_location)
+        self._sham = cache(self._is_sham_package)
         self.read_by = cache(self._read_by)
 
     def imports(self, path: str) -> list[Import]:
@@ -138,17 +87,37 @@ class Modules:
         top = module.partition(".")[0]
         if not top or top in sys.stdlib_module_names:
             return None
-        near = self._near(home)
+        own = [home] if join(home, top) in self.files_at and self._sham(home) else []
+        near = [root for root in (*own, *self._near(home)) if not self._wraps(root, top)]
         found = [root for root in near if join(root, top) in self.files_at]
         for root in found:
             if top == module or join(root, top) in self.folders:  # A plain module holds no others.
                 return root
-        if len(self._shared[top]) == 1:
-            return self._shared[top][0]
+        if len(shared := self._shared[top]) == 1 and not self._wraps(shared[0], top):
+            return shared[0]
         # A folder with no `__init__.py` counts only if it holds the module.
         inside = module.replace(".", "/")
         holders = (r for r in (*near, *self._projects) if self._holds(r, inside))
-        return next(holders, found[0] if found else None)
+        return next((r for r in (*holders, *found) if not self._wraps(r, top)), None)
+
+    def _wraps(self, root: str, top: str) -> bool:
+        """A `redis.py` that imports `redis` means the library, and so do its neighbours."""
+        path = f"{root}/{top}.py".lstrip("/")
+        imports = self.imports(path) if path in self.tree.files else ()
+        return any(each.module.partition(".")[0] == top for each in imports)
+
+    def _is_sham_package(self, folder: str) -> bool:
+        """It has an `__init__.py`, but no code takes it for a package."""
+        parent, _, name = folder.rpartition("/")
+        if not self.is_package(folder) or self.is_package(parent) or SAMPLES.search(folder):
+            return False
+        inside = (path for path in self.tree.under(folder) if dirname(path) == folder)
+        imports = (
+            each for path in inside if path.endswith(SUFFIXES) for each in self.imports(path)
+        )
+        if any(each.module.partition(".")[0] in ("", name) for each in imports):
+            return False
+        return not self.tree.search(rf"^\s*(from|import) ([\w.]*\.)?{re.escape(name)}\b", ["*.py"])
 
     def _roots_around(self, home: str) -> list[str]:
         """The roots that the files of a folder see before all others, nearest first."""
@@ -156,7 +125,9 @@ class Modules:
         return [
             root
             for index, folder in enumerate(around)
-            if folder in self._projects or not any(map(self.is_package, around[index:]))
+            if folder in self._projects
+            or join(folder, "manage.py") in self.tree.files
+            or not any(map(self.is_package, around[index:]))
             for root in self._with_sources(folder)
         ]
 
@@ -171,7 +142,8 @@ class Modules:
 
     def _with_sources(self, folder: str) -> list[str]:
         roots = [join(folder, name) if name else folder for name in SOURCE_FOLDERS]
-        return [r for r in roots if r == folder or (r in self.folders and not self.is_package(r))]
+        plain = (r for r in roots[1:] if not self.is_package(r) or self._sham(r))
+        return [folder, *(root for root in plain if root in self.folders)]
 
     @cached_property
     def _projects(self) -> dict[str, None]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from diffproof.analyzers.python.causes import LOOK_BACK, assigned_in
 from diffproof.analyzers.python.mirror import Focus
-from diffproof.analyzers.python.modules import WORD, import_lines
+from diffproof.analyzers.python.scanning import WORD, import_lines
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.users import Lines, Users
 from diffproof.core.path_kinds import is_test_case

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from diffproof.analyzers.python.calls import Callees
 from diffproof.analyzers.python.causes import subject_of
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.mirror import BASES
-from diffproof.analyzers.python.modules import WORD, Modules
+from diffproof.analyzers.python.modules import Modules
 from diffproof.analyzers.python.rules import Verdict
+from diffproof.analyzers.python.scanning import BASES, WORD
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.core.patterns import lazy
 from diffproof.workspace.tree import any_of

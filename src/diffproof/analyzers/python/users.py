@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from diffproof.analyzers.python.interface import CONSTRUCTORS, Altered
-from diffproof.analyzers.python.modules import SUFFIXES, WORD, Modules
+from diffproof.analyzers.python.modules import SUFFIXES, Modules
+from diffproof.analyzers.python.scanning import WORD
 from diffproof.core.limits import MAX_SOURCE_BYTES
 from diffproof.core.path_kinds import is_among_tests, is_test
 from diffproof.core.patterns import lazy

@@ -11,8 +11,9 @@ from diffproof.analyzers.python.causes import QUOTED, Causes, subject_of, unawai
 from diffproof.analyzers.python.dynamic import DYNAMIC, has_getattr, may_replace
 from diffproof.analyzers.python.intent import Intent, foreseen
 from diffproof.analyzers.python.interface import Altered
-from diffproof.analyzers.python.modules import SAMPLES, WORD, Modules, location_of
+from diffproof.analyzers.python.modules import SAMPLES, Modules, location_of
 from diffproof.analyzers.python.rules import RULES, SYNTAX, Verdict
+from diffproof.analyzers.python.scanning import WORD
 from diffproof.analyzers.python.tools import Diagnostic
 from diffproof.analyzers.python.typos import Typos
 from diffproof.analyzers.python.unbound import surely_unbound
