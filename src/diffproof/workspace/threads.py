@@ -67,7 +67,9 @@ def each(job: Callable[[Item], T], items: Iterable[Item], limit: int = 8) -> lis
             results[index] = job(item)
 
     try:
-        for wait in [start(drain) for _ in pending[:limit]] if pending[1:] else [drain]:
+        if len(pending) == 1:  # It needs no thread.
+            drain()
+        for wait in [start(drain) for _ in pending[:limit]]:
             wait()
     finally:
         pending.clear()

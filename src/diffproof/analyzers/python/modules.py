@@ -98,13 +98,16 @@ class Modules:
         # A folder with no `__init__.py` counts only if it holds the module.
         inside = module.replace(".", "/")
         holders = (r for r in (*near, *self._projects) if self._holds(r, inside))
-        return next((r for r in (*holders, *found) if not self._wraps(r, top)), None)
+        return next((r for r in holders if not self._wraps(r, top)), found[0] if found else None)
 
     def _wraps(self, root: str, top: str) -> bool:
         """A `redis.py` that imports `redis` means the library, and so do its neighbours."""
         path = f"{root}/{top}.py".lstrip("/")
-        imports = self.imports(path) if path in self.tree.files else ()
-        return any(each.module.partition(".")[0] == top for each in imports)
+        return path in self.tree.files and top in self._tops(path)
+
+    def _tops(self, path: str) -> set[str]:
+        """The top-level names that a file imports; "" for a relative import."""
+        return {each.module.partition(".")[0] for each in self.imports(path)}
 
     def _is_sham_package(self, folder: str) -> bool:
         """It has an `__init__.py`, but no code takes it for a package."""
@@ -112,10 +115,7 @@ class Modules:
         if not self.is_package(folder) or self.is_package(parent) or SAMPLES.search(folder):
             return False
         inside = (path for path in self.tree.under(folder) if dirname(path) == folder)
-        imports = (
-            each for path in inside if path.endswith(SUFFIXES) for each in self.imports(path)
-        )
-        if any(each.module.partition(".")[0] in ("", name) for each in imports):
+        if any(self._tops(path) & {"", name} for path in inside if path.endswith(SUFFIXES)):
             return False
         return not self.tree.search(rf"^\s*(from|import) ([\w.]*\.)?{re.escape(name)}\b", ["*.py"])
 
